@@ -7,17 +7,12 @@ from scipy.linalg import blas, lapack
 from scipy.spatial.distance import cdist, pdist
 from sklearn.exceptions import ConvergenceWarning
 
-from helpers._threads import threads_for
+from helpers._processor import chunks, threads_for
 
 MAX_RANK = 5000  # Two views of this rank take about 2 GB to solve.
-CHUNK = 1024  # This many rows of features stay in the processor's cache.
 # Once it has freed one large block, glibc reuses memory instead of asking the system for it anew
 # in every fit. In a fresh process that saves a quarter of a small fit's time.
 np.empty(2**21)
-
-
-def chunks(n: int) -> list[slice]:
-    return [slice(start, start + CHUNK) for start in range(0, n, CHUNK)]
 
 
 def squares(A: np.ndarray) -> np.ndarray:
@@ -52,7 +47,10 @@ class Kernel:
         self.origin = sample[len(sample) // 2].copy()  # Distances are most exact from the middle.
 
     def lift(self, X: np.ndarray) -> np.ndarray:
-        """Scale the rows, and add columns that let one matrix product do most of the work."""
+        """Scale the rows, and add columns that let one matrix product do most of the work.
+
+        For the RBF kernel a row becomes (a, -|a|²/2, 1), with a = √(2γ) (x - origin).
+        """
         if self.degree:
             return np.column_stack([np.sqrt(self.gamma) * X, np.full(len(X), np.sqrt(self.coef0))])
         A = np.ones((X.shape[1] + 2, len(X)))
@@ -79,6 +77,8 @@ class FeatureMap:
 
     This is pivoted incomplete Cholesky, taken in rounds so that LAPACK does the work: draw
     candidates among the rows worst explained so far, then keep the best of them as landmarks.
+    If the landmarks' own kernel matrix is LLᵀ, the features of x are L⁻¹ k(landmarks, x). What
+    they leave of k(x, x) is that row's residual.
     """
 
     def __init__(self, X: np.ndarray, kernel: Kernel, least_rank: int) -> None:
@@ -115,9 +115,9 @@ class FeatureMap:
             if stuck or (error <= target and (self.rank >= self.least_rank or not error)):
                 if len(rows) == n:
                     break
-                rows = np.arange(n)
+                rows = np.arange(n)  # The sample is satisfied. Are the other rows?
                 continue
-            if n <= min(max(400, 5 * self.rank), MAX_RANK):
+            if n <= min(max(400, 5 * self.rank), MAX_RANK):  # Few enough to offer them all.
                 pool = rows
             elif self.rank < 0.95 * MAX_RANK:  # Draw in proportion to the residuals.
                 count = min(max(least_count, 2 * self.rank), MAX_RANK - self.rank)
@@ -133,9 +133,10 @@ class FeatureMap:
             tolerance /= 2
         if max(error, 1e-15 * self.diagonal.mean()) > target:
             message = "Rounding error may exceed tol. Raise alpha, or standardise the data."
-            warnings.warn(message, ConvergenceWarning, stacklevel=4)
+            warnings.warn(message, ConvergenceWarning, stacklevel=5)
 
     def _choose(self, pool: np.ndarray, tolerance: float) -> None:
+        """Take landmarks from the pool, worst explained first, until none exceeds the tolerance."""
         self.kept: np.ndarray | None = None
         with threads_for(len(pool)):
             K = self.kernel(self.X[pool], self.X[pool]).T
@@ -146,8 +147,8 @@ class FeatureMap:
             self.rank, self.pivots = rank, pool[order[:rank] - 1]
             self.landmarks = self.X[self.pivots]
             self.inverse = lapack.dtrtri(L[:rank, :rank], lower=True)[0]  # In its lower half.
+            # Keep every row's features if they came for free, or are small.
             if len(pool) == len(self.X) == len(np.unique(pool)):
-                # Every row was factored.
                 self.kept = np.tril(L[:, :rank])[np.argsort(pool[order - 1])]
             elif len(self.X) * rank <= 2e7 and len(self.X) <= 4 * MAX_RANK:
                 self.kept = self(slice(None))

@@ -1,24 +1,18 @@
 """Canonical correlation analysis, linear and with kernels, on one solver."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from functools import partial
-from numbers import Integral, Real
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import blas, eigh, lapack, qr, solve_triangular
-from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from helpers._lowrank import MAX_RANK, FeatureMap, Kernel, chunks, median_gamma
-from helpers._threads import threads_for
-
-Arrays = Sequence[np.ndarray]
-_divide = partial(solve_triangular, check_finite=False)
+from helpers._canonical import Arrays, moments, principal_axes, solve, well_conditioned
+from helpers._checks import all_positive, number, whole
+from helpers._lowrank import MAX_RANK, FeatureMap, Kernel, median_gamma
+from helpers._processor import chunks, threads_for
 
 
 class _TwoViews(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -31,8 +25,8 @@ class _TwoViews(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def fit(self, X: ArrayLike, Y: ArrayLike) -> Self:
         """Learn from two views of the same samples, each of shape (n, features) or (n,)."""
-        _require("n_components", self.n_components, Integral, 1)
-        _require("alpha", self.alpha, Real, 0)
+        whole("n_components", self.n_components)
+        number("alpha", self.alpha)
         views = self._views([X, Y], reset=True)
         for name, A in zip("XY", views):
             if all((A[rows] == A[0]).all() for rows in chunks(len(A))):
@@ -132,16 +126,16 @@ class CCA(_TwoViews):
                 f"A view of {n:,} × {max(widths):,} would exhaust memory. "
                 f"Reduce it to {MAX_RANK:,} columns or fewer, with PCA for example."
             )
-        # Covariances square the condition number. If that would hurt, first change the axes.
         bases = []
-        if max(widths) < n:
+        if max(widths) < n:  # One pass gives the covariances, if a rough mean is taken off first.
             shifts = [_mean(A[:: 1 + n // 256]) for A in views]
             centred = [lambda rows, A=A, s=s: A[rows] - s for A, s in zip(views, shifts)]
-            offsets, covariances = _moments(centred, widths, n)
+            offsets, covariances = moments(centred, widths, n)
             means = [shift + offset for shift, offset in zip(shifts, offsets)]
-        if max(widths) >= n or not all(_well_conditioned(C) for C in covariances[:2]):
+        # Covariances square the condition number. Where that would hurt, change the axes first.
+        if max(widths) >= n or not all(well_conditioned(C) for C in covariances[:2]):
             means = [_mean(A) for A in views]
-            bases = [_principal_axes(A, mean, self.alpha) for A, mean in zip(views, means)]
+            bases = [principal_axes(A, mean, self.alpha) for A, mean in zip(views, means)]
             widths = [basis.shape[1] for basis in bases]
             F, G = ((A - mean) @ basis for A, mean, basis in zip(views, means, bases))
             covariances = F.T @ F / (n - 1), G.T @ G / (n - 1), F.T @ G / (n - 1)
@@ -152,7 +146,7 @@ class CCA(_TwoViews):
                 "of 1 is guaranteed. Set alpha above 0, or use more samples."
             )
         _enough(self.n_components, min(widths))
-        self.correlations_, (a, b) = _solve(covariances, self.alpha, self.n_components)
+        self.correlations_, (a, b) = solve(covariances, self.alpha, self.n_components)
         if bases:
             a, b = bases[0] @ a, bases[1] @ b
         self.x_weights_, self.y_weights_ = a * _signs(a), b * _signs(a)
@@ -225,9 +219,9 @@ class KernelCCA(_TwoViews):
     def _fit(self, views: Arrays) -> None:
         if self.kernel not in ("rbf", "poly", "linear"):
             raise ValueError(f'kernel must be "rbf", "poly" or "linear", not {self.kernel!r}.')
-        _require("degree", self.degree, Integral, 1)
-        _require("coef0", self.coef0, Real, 0)
-        _require("tol", self.tol, Real, 1e-9, below=1)
+        whole("degree", self.degree)
+        number("coef0", self.coef0)
+        number("tol", self.tol, 1e-9, below=1)
         self.gamma_ = self._gammas(views)
         self._linear = None
         if self.kernel == "linear":
@@ -236,7 +230,19 @@ class KernelCCA(_TwoViews):
             return
         if self.alpha == 0:
             raise ValueError("Set alpha above 0: unpenalised kernel functions can match anything.")
+        maps = self._feature_maps(views)
+        self.ranks_ = tuple(m.rank for m in maps)
+        means, covariances = moments(maps, self.ranks_, len(views[0]))
+        self.correlations_, weights = solve(covariances, self.alpha, self.n_components)
+        # To project a new point, only its kernel values with the landmarks are needed.
+        signs = _signs((maps[0](slice(256)) - means[0]) @ weights[0])
+        self._functions = [
+            (m.kernel, m.landmarks, np.tril(m.inverse).T @ w * signs, mean @ w * signs)
+            for m, mean, w in zip(maps, means, weights)
+        ]
 
+    def _feature_maps(self, views: Arrays) -> list[FeatureMap]:
+        """Give each view just enough features to keep the correlations within `tol`."""
         n, k = len(views[0]), self.n_components
         _enough(k, min(n, MAX_RANK) - 1)
         constant = int(self.kernel == "rbf" or self.coef0 > 0)  # Centring removes this feature.
@@ -250,28 +256,19 @@ class KernelCCA(_TwoViews):
         # at most a factor 1 + ε for each view. Rough features put a floor under ρ, which sets ε.
         ranks, rho = [m.rank for m in maps], 0.0
         if min(ranks) >= k:
-            rho = min(_solve(_moments(maps, ranks, n)[1], self.alpha, k)[0][-1], 0.9)
+            rho = min(solve(moments(maps, ranks, n)[1], self.alpha, k)[0][-1], 0.9)
         rho = max(rho, self.tol)
         epsilon = np.sqrt((1 - (rho - self.tol) ** 2) / (1 - rho**2)) - 1
         for m in maps:
             m.refine(epsilon * self.alpha * (n - 1) / n)
-
-        self.ranks_ = tuple(m.rank for m in maps)
-        _enough(k, min(self.ranks_) - constant, f" with gamma={self.gamma!r}")
-        means, covariances = _moments(maps, self.ranks_, n)
-        self.correlations_, weights = _solve(covariances, self.alpha, k)
-        signs = _signs((maps[0](slice(256)) - means[0]) @ weights[0])
-        self._functions = [
-            (m.kernel, m.landmarks, np.tril(m.inverse).T @ w * signs, mean @ w * signs)
-            for m, mean, w in zip(maps, means, weights)
-        ]
+        _enough(k, min(m.rank for m in maps) - constant, f" with gamma={self.gamma!r}")
+        return maps
 
     def _gammas(self, views: Arrays) -> tuple[float, ...]:
         if isinstance(self.gamma, str) and self.gamma == "median":
             return tuple(median_gamma(A) for A in views)
         gamma = np.asarray(self.gamma)
-        numeric = gamma.shape in ((), (2,)) and gamma.dtype.kind in "iuf"
-        if not (numeric and np.all(np.isfinite(gamma) & (gamma > 0))):
+        if gamma.shape not in ((), (2,)) or not all_positive(gamma):
             raise ValueError(f'gamma must be "median" or 1 or 2 positive numbers: {self.gamma!r}.')
         return tuple(map(float, np.broadcast_to(gamma, 2)))
 
@@ -280,88 +277,6 @@ class KernelCCA(_TwoViews):
             return self._linear._project(view, A)
         kernel, landmarks, coefficients, mean = self._functions[view]
         return kernel(kernel.lift(A), landmarks) @ coefficients - mean
-
-
-def _moments(features: Sequence[Callable], widths: Sequence[int], n: int) -> tuple[Arrays, Arrays]:
-    """Return the two means and Cxx, Cyy and Cxy, asking for a chunk of features at a time.
-
-    The features should be nearly centred or small. Only upper triangles of Cxx and Cyy are filled.
-    """
-    p, q = widths
-    Cxx, Cyy, Cxy = (np.zeros(shape, order="F") for shape in [(p, p), (q, q), (p, q)])
-    x_mean, y_mean = np.zeros(p), np.zeros(q)
-
-    def add(weight: float, F: np.ndarray, G: np.ndarray) -> None:
-        blas.dsyrk(weight, F.T, 1.0, Cxx, overwrite_c=True)
-        blas.dsyrk(weight, G.T, 1.0, Cyy, overwrite_c=True)
-        blas.dgemm(weight, F.T, G.T, 1.0, Cxy, trans_b=True, overwrite_c=True)
-
-    with threads_for(p + q):
-        for rows in chunks(n):
-            F, G = (f(rows) for f in features)
-            add(1 / (n - 1), F, G)
-            shares = np.full(len(F), 1 / n)
-            x_mean += shares @ F
-            y_mean += shares @ G
-        add(-n / (n - 1), x_mean[None], y_mean[None])
-    return (x_mean, y_mean), (Cxx, Cyy, Cxy)
-
-
-def _solve(covariances: Arrays, alpha: float, k: int) -> tuple[np.ndarray, Arrays]:
-    """Whiten each view, then take the k leading singular triples of the cross-covariance."""
-    Cxx, Cyy, Cxy = covariances
-    if (p := len(Cxx)) > len(Cyy):  # The eigenproblem has the size of the first view.
-        rho, weights = _solve((Cyy, Cxx, Cxy.T), alpha, k)
-        return rho, weights[::-1]
-    with threads_for(len(Cyy)):
-        (Rx, x_failed), (Ry, y_failed) = (
-            lapack.dpotrf(C + alpha * np.eye(len(C))) for C in (Cxx, Cyy)
-        )
-        if x_failed or y_failed:
-            raise ValueError("alpha is lost in rounding error. Raise it, or standardise the data.")
-
-        def across(U: np.ndarray) -> np.ndarray:
-            """Multiply by Mᵀ, where M = Rx⁻ᵀ Cxy Ry⁻¹ is the whitened cross-covariance."""
-            return _divide(Ry, Cxy.T @ _divide(Rx, U), trans="T")
-
-        def there_and_back(u: np.ndarray) -> np.ndarray:
-            return _divide(Rx, Cxy @ _divide(Ry, across(u)), trans="T")
-
-        U = np.empty((p, 0))
-        if k == 1 and p > 500:  # Lanczos is far quicker, but with k > 1 it could miss a tie.
-            operator = LinearOperator((p, p), there_and_back, dtype=float)
-            start = np.random.default_rng(0).normal(size=p)
-            with suppress(ArpackError), threads_for(1):
-                U = eigsh(operator, 1, v0=start, maxiter=20, tol=1e-10)[1]
-        if U.shape[1] < k:
-            M = blas.dtrsm(1.0, Ry, _divide(Rx, Cxy, trans="T"), side=1, overwrite_b=True)
-            U = eigh(M @ M.T, subset_by_index=(p - k, p - 1))[1]
-        if U.shape[1] < k:  # LAPACK too can lose a tie, if asked for a subset.
-            U = eigh(M @ M.T, driver="evd")[1][:, -k:]
-        V, rho, turn = np.linalg.svd(across(U), full_matrices=False)
-        return np.minimum(rho, 1), (_divide(Rx, U @ turn.T), _divide(Ry, V))
-
-
-def _well_conditioned(C: np.ndarray) -> bool:
-    scale = np.sqrt(np.maximum(np.diag(C), 1e-300))
-    with threads_for(len(C)):
-        R, failed = lapack.dpotrf(C / np.outer(scale, scale))
-        return not failed and lapack.dpocon(R, 1.0)[0] > 1e-7
-
-
-def _principal_axes(A: np.ndarray, mean: np.ndarray, alpha: float) -> np.ndarray:
-    """Return a basis of the directions in which A varies by more than rounding error."""
-    scale = np.maximum(np.abs(A).max(axis=0), 1e-300)  # In these units all columns round alike.
-    R = np.linalg.qr((A - mean) / scale, "r")
-    _, lengths, Vt = np.linalg.svd(R, full_matrices=False)
-    # Rounding in the data, and in QR's sums, which on repeated values grows with every row.
-    noise = 2e-15 * np.sqrt(A.size) + 2e-16 * len(A) * (np.abs(Vt) @ np.linalg.norm(R, axis=0))
-    Vt = Vt[lengths > noise] * (np.ptp(A, axis=0) > 0)
-    if alpha == 0:
-        return (Vt / scale).T
-    # The penalty needs orthonormal axes in the given units. QR is accurate with large rows first.
-    order = np.argsort(-scale)
-    return qr((Vt * scale).T[order], mode="economic", pivoting=True)[0][np.argsort(order)]
 
 
 def _mean(A: np.ndarray) -> np.ndarray:
@@ -379,10 +294,3 @@ def _enough(n_components: int, available: int, setting: str = "") -> None:
         raise ValueError(
             f"n_components={n_components}, but the data give only {available}{setting}."
         )
-
-
-def _require(name: str, value: Any, kind: type, least: float, below: float = np.inf) -> None:
-    number: Any = value
-    if not (isinstance(value, kind) and least <= number < below):
-        noun = "an integer" if kind is Integral else "a number"
-        raise ValueError(f"{name} must be {noun} in [{least}, {below}), not {value!r}.")

@@ -17,7 +17,7 @@ from sklearn.metrics import f1_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.validation import check_is_fitted
 
-from helpers._threads import threads_for
+from helpers._processor import threads_for
 from helpers.progress import progress
 
 CHUNK_VALUES = 2**20  # `predict` holds this many window values at a time.

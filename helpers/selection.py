@@ -13,6 +13,7 @@ from sklearn.svm import SVC
 from sklearn.utils import check_X_y
 from sklearn.utils.multiclass import check_classification_targets
 
+from helpers._checks import all_positive
 from helpers.progress import progress
 
 # Distances and kernel values for this many rows fill 1 GB. Beyond it they are not kept.
@@ -64,9 +65,13 @@ def rbf_grid_scores(
     if not folds or any(len(np.unique(y[train])) < 2 for train, _ in folds):
         raise ValueError("y needs at least two classes in the training part of every fold.")
 
-    # A task is one fold and a few values of γ: enough to share, yet small enough to spread.
-    count = min(len(gammas), max(effective_n_jobs(n_jobs), len(gammas) // 6))
-    tasks = [(fold, slice(i, None, count)) for fold in folds for i in range(count)]
+    # A task is one fold and about six values of γ, which share its distances. Folds left over
+    # when every worker has had as many are cut finer, so that no worker stands idle at the end.
+    workers, tasks = effective_n_jobs(n_jobs), []
+    for number, fold in enumerate(folds):
+        left_over = number >= len(folds) - len(folds) % workers
+        count = min(len(gammas), max(len(gammas) // 6, workers if left_over else 1))
+        tasks += [(fold, slice(i, None, count)) for i in range(count)]
     results = Parallel(n_jobs, return_as="generator")(
         delayed(_fold_scores)(X, y, *fold, Cs, gammas[rows]) for fold, rows in tasks
     )
@@ -115,7 +120,6 @@ def _fold_scores(
 
 def _positive(name: str, values: ArrayLike) -> np.ndarray:
     array = np.asarray(values)
-    numeric = array.ndim == 1 and array.size > 0 and array.dtype.kind in "iuf"
-    if not (numeric and np.all(np.isfinite(array) & (array > 0))):
+    if array.ndim != 1 or array.size == 0 or not all_positive(array):
         raise ValueError(f"{name} must be a list of positive numbers, not {values!r}.")
     return array.astype(float)

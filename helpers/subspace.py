@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import blas, eigh, svd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_array, check_scalar, column_or_1d, gen_batches
+from sklearn.utils.extmath import svd_flip
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -187,9 +188,8 @@ def _basis(X: np.ndarray, size: int) -> np.ndarray:
         eps = np.finfo(np.float32 if X.dtype == np.float32 else float).eps
         noise = max(eps * np.linalg.norm(lengths), np.finfo(float).eps * max(A.shape) * lengths[0])
         directions = vectors[lengths > noise][:size]
-    largest = np.take_along_axis(directions, abs(directions).argmax(axis=1)[:, None], axis=1)
     basis = np.zeros((len(directions), X.shape[1]))
-    basis[:, used] = directions * np.sign(largest)  # so that signs are repeatable
+    basis[:, used] = svd_flip(None, directions, u_based_decision=False)[1]  # repeatable signs
     return basis
 
 

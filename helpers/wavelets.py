@@ -1,9 +1,9 @@
 """Haar wavelet features: where an image changes, in a quarter as many numbers as it has pixels."""
 
-from numbers import Integral
-
 import numpy as np
 from numpy.typing import ArrayLike
+
+from helpers._checks import whole
 
 CHUNK_PIXELS = 2**16  # Images pass through in batches of this size, which the cache can hold.
 
@@ -102,8 +102,7 @@ def _rounding(rows: np.ndarray, dtype: np.dtype) -> np.ndarray:
 
 
 def _numbers(values: ArrayLike, name: str, n_bins: int) -> np.ndarray:
-    if not isinstance(n_bins, Integral) or n_bins < 1:
-        raise ValueError(f"n_bins must be a whole number, 1 or more, not {n_bins!r}.")
+    whole("n_bins", n_bins)
     try:
         array = np.asarray(values)
     except ValueError as error:

@@ -16,7 +16,7 @@ from skimage import data
 from skimage.color import rgb2gray
 from skimage.transform import downscale_local_mean
 
-from helpers import images
+from helpers import _decoding
 from helpers.images import list_images, read_folder, read_image
 
 CAT = data.chelsea()[40:232:4, 80:336:4]  # 48 × 64
@@ -232,7 +232,7 @@ def test_our_size_limit_stands_in_for_pillows(tmp_path, monkeypatch, height):
     with pytest.raises(ValueError, match="huge.png is over the limit of 250,000,000"):
         read_image(png(tmp_path / "huge.png", 20_000, height, 8, 0, []))
     assert Image.MAX_IMAGE_PIXELS == 100
-    assert images.MAX_PIXELS > 16_384 * 12_288
+    assert _decoding.MAX_PIXELS > 16_384 * 12_288
 
 
 @given(st.integers(1, 90), st.integers(1, 90), st.integers(1, 70), st.integers(0, 255))

@@ -1,4 +1,4 @@
-"""Deciding when linear algebra may use every core."""
+"""Fitting linear algebra to the processor: its cores and its cache."""
 
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
@@ -15,3 +15,8 @@ def threads_for(size: int) -> AbstractContextManager:
     from whatever comes next.
     """
     return _libraries().limit(limits=1) if size < 1000 else nullcontext()
+
+
+def chunks(n: int) -> list[slice]:
+    """Cut n rows into runs whose features stay in the cache."""
+    return [slice(start, start + 1024) for start in range(0, n, 1024)]

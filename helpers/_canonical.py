@@ -1,0 +1,104 @@
+"""The linear algebra of CCA: gather covariances, whiten each view, and take an SVD."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+from scipy.linalg import blas, eigh, lapack, qr, solve_triangular
+from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
+
+from helpers._processor import chunks, threads_for
+
+Arrays = Sequence[np.ndarray]
+_divide = partial(solve_triangular, check_finite=False)  # R⁻¹B, or R⁻ᵀB with trans="T"
+
+
+def moments(features: Sequence[Callable], widths: Sequence[int], n: int) -> tuple[Arrays, Arrays]:
+    """Return the two means and Cxx, Cyy and Cxy, asking for a chunk of features at a time.
+
+    The features should be nearly centred or small. Only upper triangles of Cxx and Cyy are filled.
+    """
+    p, q = widths
+    Cxx, Cyy, Cxy = (np.zeros(shape, order="F") for shape in [(p, p), (q, q), (p, q)])
+    x_mean, y_mean = np.zeros(p), np.zeros(q)
+
+    def add(weight: float, F: np.ndarray, G: np.ndarray) -> None:
+        """Add multiples of FᵀF, GᵀG and FᵀG in place."""
+        blas.dsyrk(weight, F.T, 1.0, Cxx, overwrite_c=True)
+        blas.dsyrk(weight, G.T, 1.0, Cyy, overwrite_c=True)
+        blas.dgemm(weight, F.T, G.T, 1.0, Cxy, trans_b=True, overwrite_c=True)
+
+    with threads_for(p + q):
+        for rows in chunks(n):
+            F, G = (f(rows) for f in features)
+            add(1 / (n - 1), F, G)
+            shares = np.full(len(F), 1 / n)
+            x_mean += shares @ F
+            y_mean += shares @ G
+        add(-n / (n - 1), x_mean[None], y_mean[None])  # This centres all three.
+    return (x_mean, y_mean), (Cxx, Cyy, Cxy)
+
+
+def solve(covariances: Arrays, alpha: float, k: int) -> tuple[np.ndarray, Arrays]:
+    """Return the k largest canonical correlations, and the weights of each view.
+
+    Cholesky gives Cxx + αI = RxᵀRx, and likewise Ry. The correlations are the singular values of
+    M = Rx⁻ᵀ Cxy Ry⁻¹. With U and V its singular vectors, the weights are Rx⁻¹U and Ry⁻¹V.
+    """
+    Cxx, Cyy, Cxy = covariances
+    if (p := len(Cxx)) > len(Cyy):  # U is found from MMᵀ, so put the narrower view first.
+        rho, weights = solve((Cyy, Cxx, Cxy.T), alpha, k)
+        return rho, weights[::-1]
+    with threads_for(len(Cyy)):
+        Rx, Ry = _cholesky(Cxx, alpha), _cholesky(Cyy, alpha)
+
+        def times_Mt(U: np.ndarray) -> np.ndarray:
+            return _divide(Ry, Cxy.T @ _divide(Rx, U), trans="T")
+
+        def times_MMt(U: np.ndarray) -> np.ndarray:
+            return _divide(Rx, Cxy @ _divide(Ry, times_Mt(U)), trans="T")
+
+        U = None
+        if k == 1 and p > 500:  # Lanczos never forms M, but with k > 1 it could miss a tie.
+            MMt = LinearOperator((p, p), times_MMt, dtype=float)
+            start = np.random.default_rng(0).normal(size=p)
+            with suppress(ArpackError), threads_for(1):
+                U = eigsh(MMt, 1, v0=start, maxiter=20, tol=1e-10)[1]
+        if U is None:
+            M = blas.dtrsm(1.0, Ry, _divide(Rx, Cxy, trans="T"), side=1, overwrite_b=True)
+            U = eigh(M @ M.T, subset_by_index=(p - k, p - 1))[1]
+            if U.shape[1] < k:  # Asked for a subset, LAPACK too can lose a tie.
+                U = eigh(M @ M.T, driver="evd")[1][:, -k:]
+        V, rho, turn = np.linalg.svd(times_Mt(U), full_matrices=False)
+        return np.minimum(rho, 1), (_divide(Rx, U @ turn.T), _divide(Ry, V))
+
+
+def _cholesky(C: np.ndarray, alpha: float) -> np.ndarray:
+    R, failed = lapack.dpotrf(C + alpha * np.eye(len(C)))
+    if failed:
+        raise ValueError("alpha is lost in rounding error. Raise it, or standardise the data.")
+    return R
+
+
+def well_conditioned(C: np.ndarray) -> bool:
+    """Say whether the correlation matrix of C can be inverted with about nine digits left."""
+    scale = np.sqrt(np.maximum(np.diag(C), 1e-300))
+    with threads_for(len(C)):
+        R, failed = lapack.dpotrf(C / np.outer(scale, scale))
+        return not failed and lapack.dpocon(R, 1.0)[0] > 1e-7
+
+
+def principal_axes(A: np.ndarray, mean: np.ndarray, alpha: float) -> np.ndarray:
+    """Return a basis of the directions in which A varies by more than rounding error."""
+    scale = np.maximum(np.abs(A).max(axis=0), 1e-300)  # In these units all columns round alike.
+    R = np.linalg.qr((A - mean) / scale, "r")
+    _, lengths, Vt = np.linalg.svd(R, full_matrices=False)
+    # Rounding in the data, and in QR's sums, which on repeated values grows with every row.
+    noise = 2e-15 * np.sqrt(A.size) + 2e-16 * len(A) * (np.abs(Vt) @ np.linalg.norm(R, axis=0))
+    Vt = Vt[lengths > noise] * (np.ptp(A, axis=0) > 0)
+    if alpha == 0:
+        return (Vt / scale).T
+    # The penalty needs orthonormal axes in the given units. QR is accurate with large rows first.
+    order = np.argsort(-scale)
+    return qr((Vt * scale).T[order], mode="economic", pivoting=True)[0][np.argsort(order)]
