@@ -11,7 +11,7 @@ from sklearn import cross_decomposition
 
 from benchmarks.harness import Row, measure, race
 from helpers.correlation import CCA, KernelCCA
-from helpers.datasets import load_multiple_features
+from helpers.datasets import load_mnist, load_multiple_features
 
 Pair = tuple[np.ndarray, np.ndarray]
 
@@ -70,3 +70,8 @@ def rows() -> Iterator[Row]:
         if goal:
             theirs = partial(cross_decomposition.CCA(5).fit, *pair)
             yield race(work, ours, "scikit-learn", theirs, partial(agree, pair, 1e-3), 50)
+
+    digits = load_mnist()[0].reshape(-1, 28, 28) / 255  # Blank borders make these views singular.
+    pair = digits[..., :14].reshape(-1, 392), digits[..., 14:].reshape(-1, 392)
+    ours, theirs = partial(CCA(5).fit, *pair), partial(linear.CCA(5).fit, list(pair))
+    yield race("CCA: the halves of MNIST", ours, "cca-zoo", theirs, partial(agree, pair, 1e-6))

@@ -11,6 +11,7 @@ from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 from helpers._processor import chunks, threads_for
 
 Arrays = Sequence[np.ndarray]
+Axes = tuple[np.ndarray, np.ndarray]  # directions as rows, and the unit of each column
 _divide = partial(solve_triangular, check_finite=False)  # R⁻¹B, or R⁻ᵀB with trans="T"
 
 
@@ -81,24 +82,68 @@ def _cholesky(C: np.ndarray, alpha: float) -> np.ndarray:
     return R
 
 
-def well_conditioned(C: np.ndarray) -> bool:
-    """Say whether the correlation matrix of C can be inverted with about nine digits left."""
+def linear_moments(views: Arrays, alpha: float) -> tuple[Arrays, Arrays, Arrays]:
+    """Return the means, the covariances, and the bases that these are taken in, if any.
+
+    Covariances are quick to gather but square the condition number. So a view with redundant
+    columns gets a basis without them, and one with nearly redundant columns gets it from QR.
+    """
+    n, widths = len(views[0]), [A.shape[1] for A in views]
+    if max(widths) < n:
+        shifts = [_mean(A[:: 1 + n // 256]) for A in views]  # A rough mean saves a pass.
+        centred = [lambda rows, A=A, s=s: A[rows] - s for A, s in zip(views, shifts)]
+        offsets, (Cxx, Cyy, Cxy) = moments(centred, widths, n)
+        means = [shift + offset for shift, offset in zip(shifts, offsets)]
+        with threads_for(max(widths)):
+            if _well_conditioned(Cxx) and _well_conditioned(Cyy):
+                return means, (Cxx, Cyy, Cxy), []
+            Cxx, Cyy = (np.triu(C) + np.triu(C, 1).T for C in (Cxx, Cyy))
+            if (x := _clear_axes(views[0], Cxx)) and (y := _clear_axes(views[1], Cyy)):
+                P, Q = _basis(*x, alpha), _basis(*y, alpha)
+                return means, (P.T @ Cxx @ P, Q.T @ Cyy @ Q, P.T @ Cxy @ Q), [P, Q]
+    means = [_mean(A) for A in views]
+    bases = [_basis(*_exact_axes(A, mean), alpha) for A, mean in zip(views, means)]
+    F, G = ((A - mean) @ basis for A, mean, basis in zip(views, means, bases))
+    return means, (F.T @ F / (n - 1), G.T @ G / (n - 1), F.T @ G / (n - 1)), bases
+
+
+def _mean(A: np.ndarray) -> np.ndarray:
+    return A[0] + (A - A[0]).mean(axis=0)  # Exact for a constant column.
+
+
+def _well_conditioned(C: np.ndarray) -> bool:
     scale = np.sqrt(np.maximum(np.diag(C), 1e-300))
-    with threads_for(len(C)):
-        R, failed = lapack.dpotrf(C / np.outer(scale, scale))
-        return not failed and lapack.dpocon(R, 1.0)[0] > 1e-7
+    R, failed = lapack.dpotrf(C / np.outer(scale, scale))
+    return not failed and lapack.dpocon(R, 1.0)[0] > 1e-7
 
 
-def principal_axes(A: np.ndarray, mean: np.ndarray, alpha: float) -> np.ndarray:
-    """Return a basis of the directions in which A varies by more than rounding error."""
+def _clear_axes(A: np.ndarray, C: np.ndarray) -> Axes | None:
+    """Return the axes along which A varies, if its covariance C can tell."""
+    varies = np.diag(C) > 0
+    scale = np.sqrt(np.where(varies, np.diag(C), 1))
+    values, V = eigh(C / np.outer(scale, scale), driver="evd")
+    V, weak = V * varies[:, None], values < 1e-7 * values[-1]
+    if weak.sum() > np.sum(~varies):  # Only the data can say whether a weak axis is empty.
+        empty = V[:, weak] / scale[:, None]
+        squares = sum(np.sum(((A[rows] - A[0]) @ empty) ** 2) for rows in chunks(len(A)))
+        if squares > 1e-22 * len(A):
+            return None
+    return V[:, ~weak].T, scale
+
+
+def _exact_axes(A: np.ndarray, mean: np.ndarray) -> Axes:
+    """Return the axes along which A varies by more than rounding error."""
     scale = np.maximum(np.abs(A).max(axis=0), 1e-300)  # In these units all columns round alike.
     R = np.linalg.qr((A - mean) / scale, "r")
     _, lengths, Vt = np.linalg.svd(R, full_matrices=False)
     # Rounding in the data, and in QR's sums, which on repeated values grows with every row.
     noise = 2e-15 * np.sqrt(A.size) + 2e-16 * len(A) * (np.abs(Vt) @ np.linalg.norm(R, axis=0))
-    Vt = Vt[lengths > noise] * (np.ptp(A, axis=0) > 0)
+    return Vt[lengths > noise] * (np.ptp(A, axis=0) > 0), scale
+
+
+def _basis(axes: np.ndarray, scale: np.ndarray, alpha: float) -> np.ndarray:
     if alpha == 0:
-        return (Vt / scale).T
+        return (axes / scale).T
     # The penalty needs orthonormal axes in the given units. QR is accurate with large rows first.
     order = np.argsort(-scale)
-    return qr((Vt * scale).T[order], mode="economic", pivoting=True)[0][np.argsort(order)]
+    return qr((axes * scale).T[order], mode="economic", pivoting=True)[0][np.argsort(order)]

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from helpers._canonical import Arrays, moments, principal_axes, solve, well_conditioned
+from helpers._canonical import Arrays, linear_moments, moments, solve
 from helpers._checks import all_positive, number, whole
 from helpers._lowrank import MAX_RANK, FeatureMap, Kernel, median_gamma
 from helpers._processor import chunks, threads_for
@@ -120,38 +120,26 @@ class CCA(_TwoViews):
         self.alpha = alpha
 
     def _fit(self, views: Arrays) -> None:
-        n, widths = len(views[0]), [A.shape[1] for A in views]
-        if min(n, max(widths)) > MAX_RANK:
+        n, width = len(views[0]), max(A.shape[1] for A in views)
+        if min(n, width) > MAX_RANK:
             raise ValueError(
-                f"A view of {n:,} × {max(widths):,} would exhaust memory. "
+                f"A view of {n:,} × {width:,} would exhaust memory. "
                 f"Reduce it to {MAX_RANK:,} columns or fewer, with PCA for example."
             )
-        bases = []
-        if max(widths) < n:  # One pass gives the covariances, if a rough mean is taken off first.
-            shifts = [_mean(A[:: 1 + n // 256]) for A in views]
-            centred = [lambda rows, A=A, s=s: A[rows] - s for A, s in zip(views, shifts)]
-            offsets, covariances = moments(centred, widths, n)
-            means = [shift + offset for shift, offset in zip(shifts, offsets)]
-        # Covariances square the condition number. Where that would hurt, change the axes first.
-        if max(widths) >= n or not all(well_conditioned(C) for C in covariances[:2]):
-            means = [_mean(A) for A in views]
-            bases = [principal_axes(A, mean, self.alpha) for A, mean in zip(views, means)]
-            widths = [basis.shape[1] for basis in bases]
-            F, G = ((A - mean) @ basis for A, mean, basis in zip(views, means, bases))
-            covariances = F.T @ F / (n - 1), G.T @ G / (n - 1), F.T @ G / (n - 1)
-
-        if self.alpha == 0 and sum(widths) >= n:
+        means, covariances, bases = linear_moments(views, self.alpha)
+        ranks = covariances[2].shape
+        if self.alpha == 0 and sum(ranks) >= n:
             raise ValueError(
-                f"With {n} samples and views of rank {widths[0]} and {widths[1]}, a correlation "
+                f"With {n} samples and views of rank {ranks[0]} and {ranks[1]}, a correlation "
                 "of 1 is guaranteed. Set alpha above 0, or use more samples."
             )
-        _enough(self.n_components, min(widths))
+        _enough(self.n_components, min(ranks))
         self.correlations_, (a, b) = solve(covariances, self.alpha, self.n_components)
         if bases:
             a, b = bases[0] @ a, bases[1] @ b
         self.x_weights_, self.y_weights_ = a * _signs(a), b * _signs(a)
         self.x_mean_, self.y_mean_ = means
-        self.ranks_ = tuple(widths)
+        self.ranks_ = ranks
 
     def _project(self, view: int, A: np.ndarray) -> np.ndarray:
         return (A - (self.x_mean_, self.y_mean_)[view]) @ (self.x_weights_, self.y_weights_)[view]
@@ -277,10 +265,6 @@ class KernelCCA(_TwoViews):
             return self._linear._project(view, A)
         kernel, landmarks, coefficients, mean = self._functions[view]
         return kernel(kernel.lift(A), landmarks) @ coefficients - mean
-
-
-def _mean(A: np.ndarray) -> np.ndarray:
-    return A[0] + (A - A[0]).mean(axis=0)  # Exact for a constant column.
 
 
 def _signs(A: np.ndarray) -> np.ndarray:

@@ -81,6 +81,37 @@ def test_units_offsets_and_useless_columns_change_nothing(seed, p, q, padded):
     assert model.score(table, Y) == pytest.approx(model.correlations_.mean(), abs=1e-6)
 
 
+@given(seeds, st.sampled_from([0, 1e-9, 1e-3, 10]), st.integers(0, 6))
+def test_redundant_columns_give_the_answer_of_their_span(seed, alpha, spread):
+    rng = np.random.default_rng(seed)
+    X, Y = views(80, 4, 3, seed)
+    X = X * 10.0 ** rng.integers(-spread, spread + 1, 4)
+    shares = rng.dirichlet(np.ones(3))  # Turning a column into three changes no length.
+    table = np.column_stack([X[:, 1:], X[:, :1] * np.sqrt(shares), np.full(80, 7.1)])
+    model, plain = CCA(3, alpha).fit(table, Y), CCA(3, alpha).fit(X, Y)
+    assert model.ranks_ == (4, 3)
+    assert_allclose(model.correlations_, plain.correlations_, atol=1e-7)
+    assert_allclose(abs(model.transform(table)), abs(plain.transform(X)), atol=1e-5)
+
+
+@pytest.mark.parametrize("size", [1e-3, 1e-6, 1e-9])
+def test_a_signal_in_the_small_difference_of_two_columns_is_kept(size):
+    common, signal = np.random.default_rng(0).normal(size=(2, 500))
+    model = CCA().fit(np.column_stack([common, common + size * signal, common]), signal)
+    assert model.ranks_ == (2, 1)
+    assert model.correlations_[0] == pytest.approx(1)
+
+
+def test_redundant_columns_need_no_copy_of_the_data():
+    X, Y = views(100_000, 10, 10)
+    X = np.column_stack([X, np.eye(3)[X[:, :3].argmax(axis=1)], 0 * X[:, 0]])
+    tracemalloc.start()
+    model = CCA().fit(X, Y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert model.ranks_ == (12, 10) and peak < X.nbytes / 5
+
+
 def test_nearly_dependent_columns():
     x = np.linspace(0, 1, 3000)
     Y = np.column_stack([np.sin(30 * x), np.cos(40 * x)])
