@@ -23,6 +23,7 @@ from helpers.progress import progress
 CHUNK_VALUES = 2**20  # `predict` holds this many window values at a time.
 MAX_TRAINING_VALUES = 25_000_000  # With the search tree, these fit in 1 GB.
 MAX_WINDOW_VALUES = 250_000_000  # 2 GB
+MAX_SIZE = 1001
 
 
 def windows(image: ArrayLike, size: int = 3) -> np.ndarray:
@@ -82,7 +83,7 @@ class EdgeLearner(BaseEstimator):
     classifier : scikit-learn classifier, optional
         By default, the label of the nearest training window (1-NN).
     size : int
-        The side of a window, an odd number.
+        The side of a window, an odd number up to 1,001.
     center : bool
         Subtract each window's own mean from it.
     augment : bool
@@ -217,6 +218,8 @@ def _snap(image: np.ndarray) -> np.ndarray:
 def _window_view(image: np.ndarray, size: int) -> np.ndarray:
     if not isinstance(size, Integral) or size < 1 or size % 2 == 0:
         raise ValueError(f"size must be odd and positive, to give a middle pixel, not {size!r}.")
+    if size > MAX_SIZE:
+        raise ValueError(f"size is the side of one window, at most {MAX_SIZE:,}, not {size:,}.")
     return sliding_window_view(np.pad(image, size // 2, mode="symmetric"), (size, size))
 
 

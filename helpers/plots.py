@@ -10,7 +10,10 @@ from matplotlib.colors import ListedColormap
 from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter
 
+from helpers._checks import whole
 from helpers.figures import COLORS, INK, MARKERS, WIDTH, panels
+
+MAX_IMAGES = 1000
 
 
 def plot_classes(
@@ -24,7 +27,12 @@ def plot_classes(
     X, y = np.asarray(X), np.asarray(y)
     if X.ndim != 2 or X.shape[1] != 2 or y.shape != (len(X),):
         raise ValueError(f"X must have shape (n, 2) and y (n,), not {X.shape} and {y.shape}.")
-    for i, label in enumerate(_classes(y)):
+    if not isinstance(ax, Axes):
+        raise ValueError(f"ax must be one panel, such as ax[0], not {type(ax).__name__}.")
+    classes = _classes(y)
+    if names is not None and len(names) < len(classes):
+        raise ValueError(f"There are {len(classes)} classes, but {len(names)} names.")
+    for i, label in enumerate(classes):
         style: dict[str, Any] = {"s": 28, "color": COLORS[i], "marker": MARKERS[i], "zorder": 2}
         style |= {"edgecolors": "white", "linewidths": 0.5, "label": label}
         if names is not None:
@@ -80,6 +88,8 @@ def plot_margin(
     **options: Any,
 ) -> None:
     """Draw a two-class `SVC` fitted to `X`: boundary, shaded margin and ringed support vectors."""
+    if not hasattr(svm, "support_") or svm.shape_fit_[0] != np.shape(X)[0]:
+        raise ValueError("svm must be an SVC, not a pipeline, and fitted to these very points.")
     if len(svm.classes_) != 2:
         raise ValueError(f"A margin lies between two classes; this SVM has {len(svm.classes_)}.")
     plot_classes(ax, X, y, names, **options)
@@ -110,10 +120,18 @@ def plot_images(
     """Start a figure with the images in rows of `columns`, and return a flat array of its axes.
 
     One-channel images are grey unless you pass ``cmap``. Other options go to ``ax.imshow``.
+    A figure holds at most 1,000 images.
     """
     if len(images) == 0:
         raise ValueError("There are no images to draw.")
+    if len(images) > MAX_IMAGES:
+        raise ValueError(f"A figure holds {MAX_IMAGES:,} images, not {len(images):,}. Take a few.")
+    if np.ndim(images[0]) < 2:
+        raise ValueError("Each image must be 2-D. Reshape flat rows; pass one image as [image].")
+    if titles is not None and len(titles) < len(images):
+        raise ValueError(f"There are {len(images)} images, but {len(titles)} titles.")
     columns = columns or len(images)
+    whole("columns", columns)
     rows = -(-len(images) // columns)
     height, width = np.shape(images[0])[:2]
     row_height = min((WIDTH / columns - 0.1) * height / width, 3.4) + 0.12

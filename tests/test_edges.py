@@ -144,6 +144,7 @@ def test_predict_never_holds_every_window():
         (lambda: EdgeLearner().fit(IMAGE, EDGES, MASK & False), "empty"),
         (lambda: EdgeLearner().fit(IMAGE, EDGES, ~EDGES), "no edges"),
         (lambda: EdgeLearner().fit(IMAGE, EDGES, EDGES), "only edges"),
+        (lambda: windows(IMAGE, 30_001), "at most 1,001"),
         (lambda: EdgeLearner(size=21, augment=True).fit(IMAGE, EDGES), "at most 7,086"),
     ],
 )

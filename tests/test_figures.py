@@ -61,7 +61,15 @@ def test_a_slider_describes_every_frame_and_shows_the_start_as_its_still(shown):
         (lambda: plot_classes(panels(), y, X), r"shape \(n, 2\)"),
         (lambda: plot_classes(panels(), np.ones((11, 2)), range(11)), "has 11"),
         (lambda: plot_margin(panels(), SVC().fit(X, [0, 1, 2, 2]), X, y), "has 3"),
+        (lambda: plot_classes(panels(1, 2), X, y), "one panel"),
+        (lambda: plot_classes(panels(), X, y, ["a"]), "2 classes, but 1 names"),
+        (lambda: plot_margin(panels(), SVC(), X, y), "fitted to these"),
+        (lambda: plot_margin(panels(), SVC().fit(X, y), X[1:], y[1:]), "fitted to these"),
         (lambda: plot_images([]), "no images"),
+        (lambda: plot_images(np.zeros((1001, 2, 2))), "not 1,001"),
+        (lambda: plot_images(X), r"pass one image as \[image\]"),
+        (lambda: plot_images([X, X], ["a"]), "2 images, but 1 titles"),
+        (lambda: plot_images([X, X], columns=-1), "columns must be"),
     ],
 )
 def test_bad_input_names_the_cause(call, cause):
