@@ -21,6 +21,7 @@ def anchor(title: str) -> str:
 def broken_links(root: Path, only: list[Path] | None = None) -> Iterator[str]:
     """Yield a message for each link to a page or heading that the book does not have."""
     listed = pages(root)
+    targets = {page.resolve() for page in listed}
 
     @cache
     def cells(page: Path) -> list[NotebookNode]:
@@ -28,8 +29,12 @@ def broken_links(root: Path, only: list[Path] | None = None) -> Iterator[str]:
             return [new_markdown_cell(read_text(page))]
         try:
             return read_notebook(page).cells
-        except CourseError:  # Whoever runs the notebook reports this.
+        except CourseError:  # Whoever runs the notebook reports this, and links to it can wait.
             return []
+
+    @cache
+    def anchors(page: Path) -> set[str]:
+        return {anchor(title) for cell in cells(page) for _, title in headings(cell)}
 
     for page in listed if only is None else only:
         for index, cell in enumerate(cells(page)):
@@ -39,11 +44,9 @@ def broken_links(root: Path, only: list[Path] | None = None) -> Iterator[str]:
                 if ":" in file or not re.search(r"^$|\.(ipynb|md)$", file):
                     continue
                 target = (page.parent / file).resolve() if file else page
-                if file and target not in [path.resolve() for path in listed]:
+                if file and target not in targets:
                     fault = "a page that _toc.yml does not list"
-                elif section and not any(
-                    anchor(h) == section for c in cells(target) for _, h in headings(c)
-                ):
+                elif section and cells(target) and section not in anchors(target):
                     fault = "a heading that is not there"
                 else:
                     continue

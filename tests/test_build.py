@@ -58,3 +58,11 @@ def test_a_misspelt_key_in_the_contents_is_named(course):
     course.put("_toc.yml", "format: jb-book\nroot: index\nchapter:\n  - file: book/part/one\n")
     report = course.run("build", fails=True)
     assert report.startswith("_toc.yml: ") and "'chapter'" in report
+
+
+@pytest.mark.parametrize("command", ["build", "check"])
+def test_a_broken_notebook_is_blamed_and_not_the_links_to_it(course, command):
+    course.put("index.md", "# Front\n\n[Begin](book/part/one.ipynb#One)\n")
+    course.chapter.write_text("{")
+    report = course.run(command, fails=True)
+    assert "one.ipynb: line 1 is not valid JSON" in report and "the link" not in report

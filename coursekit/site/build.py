@@ -10,7 +10,7 @@ from sphinx_external_toc.parsing import MalformedError, parse_toc_data
 
 from coursekit.executed import Runs
 from coursekit.links import broken_links
-from coursekit.project import CourseError, chapters, read_notebook, read_yaml
+from coursekit.project import CourseError, chapters, read_yaml
 from coursekit.run import plain
 
 STRICTLY = ["-W", "-n", "--keep-going", "-q"]
@@ -20,8 +20,6 @@ DONE = "The site is in _build/html; open index.html."
 def prepare(root: Path) -> None:
     """Report the faults that Sphinx would explain badly, and run the chapters that need it."""
     read_yaml(root / "_config.yml")
-    for path in chapters(root):  # A broken notebook would otherwise show up as broken links to it.
-        read_notebook(path)
     if faults := list(broken_links(root)):
         raise CourseError("\n".join(faults))
     try:
