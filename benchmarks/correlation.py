@@ -21,10 +21,10 @@ def pixels(name: str, side: int, angle: float = 45) -> Pair:
     return image.reshape(-1, 3), transform.rotate(image, angle).reshape(-1, 3)
 
 
-def table(n: int) -> Pair:
+def table(n: int, width: int = 50) -> Pair:
     rng = np.random.default_rng(0)
     shared = rng.normal(size=(n, 5)) * [1, 0.5, 0.3, 0.2, 0.1]
-    X, Y = (shared @ rng.normal(size=(5, 50)) + rng.normal(size=(n, 50)) for _ in range(2))
+    X, Y = (shared @ rng.normal(size=(5, width)) + rng.normal(size=(n, width)) for _ in range(2))
     return X, Y
 
 
@@ -72,6 +72,13 @@ def rows() -> Iterator[Row]:
             yield race(work, ours, "scikit-learn", theirs, partial(agree, pair, 1e-3), 50)
 
     digits = load_mnist()[0].reshape(-1, 28, 28) / 255  # Blank borders make these views singular.
-    pair = digits[..., :14].reshape(-1, 392), digits[..., 14:].reshape(-1, 392)
-    ours, theirs = partial(CCA(5).fit, *pair), partial(linear.CCA(5).fit, list(pair))
-    yield race("CCA: the halves of MNIST", ours, "cca-zoo", theirs, partial(agree, pair, 1e-6))
+    left, right = digits[..., :14].reshape(-1, 392), digits[..., 14:].reshape(-1, 392)
+    for name, pair, alpha in [
+        ("Multiple Features", load_multiple_features()[:2], 0),
+        ("the halves of 70,000 digits", (left, right), 0),
+        ("the halves of 2,000 digits, ridge", (left[:2000], right[:2000]), 0.01),
+        ("1,000 × (2,000+2,000), ridge", table(1000, 2000), 0.1),
+    ]:
+        ours = partial(CCA(5, alpha).fit, *pair)
+        theirs = partial(linear.RidgeCCA(5, shrinkage=alpha / (1 + alpha)).fit, list(pair))
+        yield race(f"CCA: {name}", ours, "cca-zoo", theirs, partial(agree, pair, 1e-6))

@@ -30,14 +30,12 @@ def moments(features: Sequence[Callable], widths: Sequence[int], n: int) -> tupl
         blas.dsyrk(weight, G.T, 1.0, Cyy, overwrite_c=True)
         blas.dgemm(weight, F.T, G.T, 1.0, Cxy, trans_b=True, overwrite_c=True)
 
-    with threads_for(p + q):
-        for rows in chunks(n):
-            F, G = (f(rows) for f in features)
-            add(1 / (n - 1), F, G)
-            shares = np.full(len(F), 1 / n)
-            x_mean += shares @ F
-            y_mean += shares @ G
-        add(-n / (n - 1), x_mean[None], y_mean[None])  # This centres all three.
+    for rows in chunks(n):
+        F, G = (f(rows) for f in features)
+        add(1 / (n - 1), F, G)
+        x_mean += blas.dgemv(1 / n, F.T, np.ones(len(F)))
+        y_mean += blas.dgemv(1 / n, G.T, np.ones(len(G)))
+    add(-n / (n - 1), x_mean[None], y_mean[None])  # This centres all three.
     return (x_mean, y_mean), (Cxx, Cyy, Cxy)
 
 
@@ -92,7 +90,8 @@ def linear_moments(views: Arrays, alpha: float) -> tuple[Arrays, Arrays, Arrays]
     if max(widths) < n:
         shifts = [_mean(A[:: 1 + n // 256]) for A in views]  # A rough mean saves a pass.
         centred = [lambda rows, A=A, s=s: A[rows] - s for A, s in zip(views, shifts)]
-        offsets, (Cxx, Cyy, Cxy) = moments(centred, widths, n)
+        with threads_for(sum(widths), n):
+            offsets, (Cxx, Cyy, Cxy) = moments(centred, widths, n)
         means = [shift + offset for shift, offset in zip(shifts, offsets)]
         with threads_for(max(widths)):
             if _well_conditioned(Cxx) and _well_conditioned(Cyy):
@@ -101,10 +100,10 @@ def linear_moments(views: Arrays, alpha: float) -> tuple[Arrays, Arrays, Arrays]
             if (x := _clear_axes(views[0], Cxx)) and (y := _clear_axes(views[1], Cyy)):
                 P, Q = _basis(*x, alpha), _basis(*y, alpha)
                 return means, (P.T @ Cxx @ P, Q.T @ Cyy @ Q, P.T @ Cxy @ Q), [P, Q]
-    means = [_mean(A) for A in views]
-    bases = [_basis(*_exact_axes(A, mean), alpha) for A, mean in zip(views, means)]
-    F, G = ((A - mean) @ basis for A, mean, basis in zip(views, means, bases))
-    return means, (F.T @ F / (n - 1), G.T @ G / (n - 1), F.T @ G / (n - 1)), bases
+    with threads_for(min(n, max(widths))):
+        means = [_mean(A) for A in views]
+        (F, P), (G, Q) = (_reduced(A, mean, alpha) for A, mean in zip(views, means))
+        return means, (F.T @ F / (n - 1), G.T @ G / (n - 1), F.T @ G / (n - 1)), [P, Q]
 
 
 def _mean(A: np.ndarray) -> np.ndarray:
@@ -122,23 +121,30 @@ def _clear_axes(A: np.ndarray, C: np.ndarray) -> Axes | None:
     varies = np.diag(C) > 0
     scale = np.sqrt(np.where(varies, np.diag(C), 1))
     values, V = eigh(C / np.outer(scale, scale), driver="evd")
-    V, weak = V * varies[:, None], values < 1e-7 * values[-1]
+    V, weak = V * varies[:, None], values < 1e-7
     if weak.sum() > np.sum(~varies):  # Only the data can say whether a weak axis is empty.
         empty = V[:, weak] / scale[:, None]
         squares = sum(np.sum(((A[rows] - A[0]) @ empty) ** 2) for rows in chunks(len(A)))
-        if squares > 1e-22 * len(A):
+        blur = 1e-14 * values[-1] / np.sqrt(values[~weak][0])  # what rounding mixes into it
+        if np.sqrt(squares / len(A)) > 1e-11 + blur:
             return None
     return V[:, ~weak].T, scale
 
 
-def _exact_axes(A: np.ndarray, mean: np.ndarray) -> Axes:
-    """Return the axes along which A varies by more than rounding error."""
+def _reduced(A: np.ndarray, mean: np.ndarray, alpha: float) -> Arrays:
+    """Return A's coordinates in a basis of all that exceeds rounding error, and that basis."""
+    centred = A - mean
+    # In a wide view n - 1 rows span the rest. If their Gram matrix is RᵀR, Rᵀ holds coordinates.
+    if len(A) <= A.shape[1] and _well_conditioned(K := blas.dsyrk(1, centred[1:].T, trans=1)):
+        R = lapack.dpotrf(K)[0]
+        return np.vstack([-R.T.sum(axis=0), R.T]), blas.dtrsm(1, R, centred[1:].T, side=1)
     scale = np.maximum(np.abs(A).max(axis=0), 1e-300)  # In these units all columns round alike.
-    R = np.linalg.qr((A - mean) / scale, "r")
+    R = np.linalg.qr(centred / scale, "r")
     _, lengths, Vt = np.linalg.svd(R, full_matrices=False)
     # Rounding in the data, and in QR's sums, which on repeated values grows with every row.
     noise = 2e-15 * np.sqrt(A.size) + 2e-16 * len(A) * (np.abs(Vt) @ np.linalg.norm(R, axis=0))
-    return Vt[lengths > noise] * (np.ptp(A, axis=0) > 0), scale
+    basis = _basis(Vt[lengths > noise] * (np.ptp(A, axis=0) > 0), scale, alpha)
+    return centred @ basis, basis
 
 
 def _basis(axes: np.ndarray, scale: np.ndarray, alpha: float) -> np.ndarray:

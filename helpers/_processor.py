@@ -8,13 +8,14 @@ from threadpoolctl import ThreadpoolController
 _libraries = cache(lambda: ThreadpoolController().select(user_api="blas"))
 
 
-def threads_for(size: int) -> AbstractContextManager:
-    """Keep small matrices on one thread.
+def threads_for(columns: int, rows: int = 0) -> AbstractContextManager:
+    """Keep small matrices, square unless they have more `rows`, on one thread.
 
     Sharing them out costs more than it saves, and the idle threads then spin, taking a core
     from whatever comes next.
     """
-    return _libraries().limit(limits=1) if size < 1000 else nullcontext()
+    small = columns < 200 or max(rows, columns) * columns**2 < 1e9
+    return _libraries().limit(limits=1) if small else nullcontext()
 
 
 def chunks(n: int) -> list[slice]:

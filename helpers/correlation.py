@@ -220,8 +220,7 @@ class KernelCCA(_TwoViews):
             raise ValueError("Set alpha above 0: unpenalised kernel functions can match anything.")
         maps = self._feature_maps(views)
         self.ranks_ = tuple(m.rank for m in maps)
-        means, covariances = moments(maps, self.ranks_, len(views[0]))
-        self.correlations_, weights = solve(covariances, self.alpha, self.n_components)
+        self.correlations_, weights, means = self._solve(maps)
         # To project a new point, only its kernel values with the landmarks are needed.
         signs = _signs((maps[0](slice(256)) - means[0]) @ weights[0])
         self._functions = [
@@ -242,15 +241,20 @@ class KernelCCA(_TwoViews):
 
         # If features miss a variance of at most εα in any direction, then 1 - ρ² is too large by
         # at most a factor 1 + ε for each view. Rough features put a floor under ρ, which sets ε.
-        ranks, rho = [m.rank for m in maps], 0.0
-        if min(ranks) >= k:
-            rho = min(solve(moments(maps, ranks, n)[1], self.alpha, k)[0][-1], 0.9)
-        rho = max(rho, self.tol)
+        rho = self._solve(maps)[0][-1] if min(m.rank for m in maps) >= k else 0
+        rho = max(min(rho, 0.9), self.tol)
         epsilon = np.sqrt((1 - (rho - self.tol) ** 2) / (1 - rho**2)) - 1
         for m in maps:
             m.refine(epsilon * self.alpha * (n - 1) / n)
         _enough(k, min(m.rank for m in maps) - constant, f" with gamma={self.gamma!r}")
         return maps
+
+    def _solve(self, maps: list[FeatureMap]) -> tuple[np.ndarray, Arrays, Arrays]:
+        """Return the correlations, weights and means of linear CCA on these features."""
+        ranks = [m.rank for m in maps]
+        with threads_for(sum(ranks)):
+            means, covariances = moments(maps, ranks, len(maps[0].X))
+        return *solve(covariances, self.alpha, self.n_components), means
 
     def _gammas(self, views: Arrays) -> tuple[float, ...]:
         if isinstance(self.gamma, str) and self.gamma == "median":

@@ -128,6 +128,18 @@ def test_ridge_and_the_linear_kernel_match_the_dual(seed, p, alpha):
     assert_array_equal(twin.transform(X, Y), model.transform(X, Y))
 
 
+@given(seeds, st.integers(0, 3), st.booleans())
+def test_wide_views_match_the_dual_with_or_without_repeated_rows(seed, repeats, both_wide):
+    X, Y = views(20, 60, 25 if both_wide else 4, seed)
+    X[:repeats], Y[:repeats] = X[-1], Y[-1]
+    model = CCA(3, 0.1).fit(X + 1000, Y)
+    assert model.ranks_ == (19 - repeats, 19 - repeats if both_wide else 4)
+    assert_allclose(model.correlations_, dense(X, Y, model), atol=1e-7)
+    f, g = model.transform(X + 1000, Y)
+    assert_allclose(f.T @ g / 19, np.diag(model.correlations_), atol=1e-7)
+    assert_allclose(f.var(axis=0, ddof=1) + 0.1 * np.sum(model.x_weights_**2, axis=0), 1)
+
+
 def test_ridge_shares_a_weight_between_repeated_columns_in_any_units():
     X, Y = views()
     X = X * [1, 0.1, 1e9, 1]
