@@ -21,19 +21,21 @@ def middle(image: np.ndarray) -> np.ndarray:
     return mask
 
 
-def learner(image: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    return EdgeLearner().fit(image, edges, middle(image)).predict(image)
+def learner(size: int, image: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    return EdgeLearner(size=size).fit(image, edges, middle(image)).predict(image)
 
 
-def neighbors(image: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    X, mask = windows(image), middle(image)
+def neighbors(size: int, image: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    X, mask = windows(image, size), middle(image)
     model = KNeighborsClassifier(1, n_jobs=-1).fit(X[mask.ravel()], edges[mask])
     return model.predict(X).reshape(image.shape)
 
 
-def only_ties(image: np.ndarray, edges: np.ndarray, ours: np.ndarray, theirs: np.ndarray) -> bool:
+def only_ties(
+    size: int, image: np.ndarray, edges: np.ndarray, ours: np.ndarray, theirs: np.ndarray
+) -> bool:
     """Say whether each window that gets two answers is equally near to both classes."""
-    X, mask = windows(image), middle(image)
+    X, mask = windows(image, size), middle(image)
     disputed = X[(ours != theirs).ravel()]
     to_edge, to_rest = (KDTree(X[(mask & c).ravel()]).query(disputed)[0] for c in (edges, ~edges))
     return np.allclose(to_edge, to_rest)
@@ -41,15 +43,16 @@ def only_ties(image: np.ndarray, edges: np.ndarray, ours: np.ndarray, theirs: np
 
 def rows() -> Iterator[Row]:
     camera = data.camera()
-    for name, image, goal in [
-        ("camera, 128×128", camera[::4, ::4], None),
-        ("camera, 512×512", camera, 3),
-        ("astronaut, 512×512", rgb2gray(data.astronaut()), None),
-        ("gravel, 1,600×1,600", resize(data.gravel(), (1600, 1600)), None),
+    for name, image, size, goal in [
+        ("camera, 128×128", camera[::4, ::4], 3, None),
+        ("camera, 512×512", camera, 3, 3),
+        ("astronaut, 512×512", rgb2gray(data.astronaut()), 3, None),
+        ("gravel, 1,600×1,600", resize(data.gravel(), (1600, 1600)), 3, None),
+        ("coins, 9×9 windows", data.coins(), 9, None),
     ]:
-        pair = image, edge_map(image)
-        ours, theirs = partial(learner, *pair), partial(neighbors, *pair)
-        same = partial(only_ties, *pair)
+        case = size, image, edge_map(image)
+        ours, theirs = partial(learner, *case), partial(neighbors, *case)
+        same = partial(only_ties, *case)
         yield race(f"1-NN edges: {name}", ours, "KNeighborsClassifier", theirs, same, goal)
 
     photo = np.tile(camera, (6, 8))[:3000, :4000]
