@@ -1,6 +1,7 @@
 import struct
 import subprocess
 import sys
+import time
 import tracemalloc
 import zlib
 
@@ -274,6 +275,35 @@ def test_a_messy_folder(tmp_path):
     assert labels.tolist() == ["$5", "café", "café", "猫.db"]
     assert np.allclose(255 * pictures.mean(axis=(1, 2)), [0, 60, 120, 180], atol=2)
     assert list_images(root)[0] == [root / name for name in wanted]
+
+
+def test_many_pictures_keep_their_order_and_a_damaged_one_is_named(tmp_path):
+    for i in range(40):  # Large and small files alternate, so readers finish out of turn.
+        side = 10 if i % 2 else 400
+        save(tmp_path / "a" / f"{i:02}.png", np.full((side, side), i, np.uint8))
+    assert_close(255 * read_folder(tmp_path, 2)[0][:, 0, 0], np.arange(40), 1e-9)
+    (tmp_path / "a" / "17.png").write_bytes(b"not a picture")
+    with pytest.raises(ValueError, match="17.png"):
+        read_folder(tmp_path)
+
+
+def test_an_interruption_abandons_the_waiting_files(tmp_path, monkeypatch):
+    for i in range(200):
+        save(tmp_path / "a" / f"{i}.png", np.zeros((2, 2), np.uint8))
+    begun, usual = [], Image.MAX_IMAGE_PIXELS
+
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    def slowly(file, *_, **__):
+        begun.append(file)
+        time.sleep(0.02)
+
+    monkeypatch.setattr("helpers.images.decode", slowly)
+    monkeypatch.setattr("helpers.images.progress", lambda items, *_: map(interrupted, items))
+    with pytest.raises(KeyboardInterrupt):
+        read_folder(tmp_path)
+    assert len(begun) < 200 and usual == Image.MAX_IMAGE_PIXELS
 
 
 def test_other_files_left_out_are_reported(tmp_path):

@@ -45,6 +45,14 @@ def test_long_tables_and_workers_give_the_same_scores(monkeypatch):
     np.testing.assert_allclose(rbf_grid_scores(*case), expected)
 
 
+@pytest.mark.parametrize("workers", [2, 3, 5, 16])
+def test_every_split_of_the_work_covers_the_grid_once(workers):
+    case = X[::3], y[::3], [1], np.logspace(-4, 2, 13)
+    with joblib.parallel_config(backend="threading"):
+        scores = rbf_grid_scores(*case, n_jobs=workers)
+    np.testing.assert_allclose(scores, one_at_a_time(*case))
+
+
 def test_a_dask_cluster_gives_the_same_scores():
     from distributed import Client
 
