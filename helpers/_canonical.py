@@ -80,11 +80,15 @@ def _cholesky(C: np.ndarray, alpha: float) -> np.ndarray:
     return R
 
 
+def rounding(A: np.ndarray) -> float:
+    """Return the relative error that storage and a little arithmetic may have left in A."""
+    return 2e-15 + float(np.finfo(A.dtype).eps)
+
+
 def linear_moments(views: Arrays, alpha: float) -> tuple[Arrays, Arrays, Arrays]:
     """Return the means, the covariances, and the bases that these are taken in, if any.
 
-    Covariances are quick to gather but square the condition number. So a view with redundant
-    columns gets a basis without them, and one with nearly redundant columns gets it from QR.
+    Covariances are quick to gather but square the condition number, so there are three routes.
     """
     n, widths = len(views[0]), [A.shape[1] for A in views]
     if max(widths) < n:
@@ -93,13 +97,18 @@ def linear_moments(views: Arrays, alpha: float) -> tuple[Arrays, Arrays, Arrays]
         with threads_for(sum(widths), n):
             offsets, (Cxx, Cyy, Cxy) = moments(centred, widths, n)
         means = [shift + offset for shift, offset in zip(shifts, offsets)]
+        noises = [rounding(A) * np.abs(mean) for A, mean in zip(views, means)]
         with threads_for(max(widths)):
-            if _well_conditioned(Cxx) and _well_conditioned(Cyy):
+            # Independent columns: the covariances will do as they are.
+            if all(_well_conditioned(C - np.diag(e**2)) for C, e in zip((Cxx, Cyy), noises)):
                 return means, (Cxx, Cyy, Cxy), []
+            # Redundant columns: leave out the directions in which nothing varies.
             Cxx, Cyy = (np.triu(C) + np.triu(C, 1).T for C in (Cxx, Cyy))
-            if (x := _clear_axes(views[0], Cxx)) and (y := _clear_axes(views[1], Cyy)):
+            x, y = map(_varying_axes, views, (Cxx, Cyy), noises)
+            if x and y:
                 P, Q = _basis(*x, alpha), _basis(*y, alpha)
                 return means, (P.T @ Cxx @ P, Q.T @ Cyy @ Q, P.T @ Cxy @ Q), [P, Q]
+    # Nearly redundant columns, or more columns than rows: factorise the data themselves.
     with threads_for(min(n, max(widths))):
         means = [_mean(A) for A in views]
         (F, P), (G, Q) = (_reduced(A, mean, alpha) for A, mean in zip(views, means))
@@ -107,26 +116,30 @@ def linear_moments(views: Arrays, alpha: float) -> tuple[Arrays, Arrays, Arrays]
 
 
 def _mean(A: np.ndarray) -> np.ndarray:
-    return A[0] + (A - A[0]).mean(axis=0)  # Exact for a constant column.
+    return A[0] + (A - A[0].astype(float)).mean(axis=0)  # Exact for a constant column.
 
 
 def _well_conditioned(C: np.ndarray) -> bool:
-    scale = np.sqrt(np.maximum(np.diag(C), 1e-300))
+    if np.diag(C).min() <= 0:
+        return False
+    scale = np.sqrt(np.diag(C))
     R, failed = lapack.dpotrf(C / np.outer(scale, scale))
     return not failed and lapack.dpocon(R, 1.0)[0] > 1e-7
 
 
-def _clear_axes(A: np.ndarray, C: np.ndarray) -> Axes | None:
-    """Return the axes along which A varies, if its covariance C can tell."""
-    varies = np.diag(C) > 0
+def _varying_axes(A: np.ndarray, C: np.ndarray, noise: np.ndarray) -> Axes | None:
+    """Return the axes along which A varies, or None if one is too weak for its covariance C."""
+    varies = np.diag(C) > noise**2
     scale = np.sqrt(np.where(varies, np.diag(C), 1))
-    values, V = eigh(C / np.outer(scale, scale), driver="evd")
-    V, weak = V * varies[:, None], values < 1e-7
+    values, V = eigh(C * np.outer(varies / scale, varies / scale), driver="evd")
+    V *= varies[:, None]
+    floors = (rounding(A) + noise / scale) ** 2 @ V**2  # the variance that rounding could give
+    weak = values < 1e-7 + floors
     if weak.sum() > np.sum(~varies):  # Only the data can say whether a weak axis is empty.
-        empty = V[:, weak] / scale[:, None]
-        squares = sum(np.sum(((A[rows] - A[0]) @ empty) ** 2) for rows in chunks(len(A)))
-        blur = 1e-14 * values[-1] / np.sqrt(values[~weak][0])  # what rounding mixes into it
-        if np.sqrt(squares / len(A)) > 1e-11 + blur:
+        axes, origin = V[:, weak] / scale[:, None], _mean(A[:256])
+        squares = sum(np.sum(((A[rows] - origin) @ axes) ** 2) for rows in chunks(len(A)))
+        blur = 1e-11 + 1e-14 * values[-1] / np.sqrt(values[~weak].min(initial=1))  # eigh's error
+        if squares / len(A) > floors[weak].sum() + blur**2:
             return None
     return V[:, ~weak].T, scale
 
@@ -134,15 +147,16 @@ def _clear_axes(A: np.ndarray, C: np.ndarray) -> Axes | None:
 def _reduced(A: np.ndarray, mean: np.ndarray, alpha: float) -> Arrays:
     """Return A's coordinates in a basis of all that exceeds rounding error, and that basis."""
     centred = A - mean
-    # In a wide view n - 1 rows span the rest. If their Gram matrix is RᵀR, Rᵀ holds coordinates.
+    # Centred rows sum to zero, so the first follows from the rest. If those are independent,
+    # with Gram matrix RᵀR, then Rᵀ holds their coordinates.
     if len(A) <= A.shape[1] and _well_conditioned(K := blas.dsyrk(1, centred[1:].T, trans=1)):
         R = lapack.dpotrf(K)[0]
         return np.vstack([-R.T.sum(axis=0), R.T]), blas.dtrsm(1, R, centred[1:].T, side=1)
-    scale = np.maximum(np.abs(A).max(axis=0), 1e-300)  # In these units all columns round alike.
+    scale = np.abs(A).max(axis=0).astype(float).clip(1e-300)  # units in which all round alike
     R = np.linalg.qr(centred / scale, "r")
     _, lengths, Vt = np.linalg.svd(R, full_matrices=False)
     # Rounding in the data, and in QR's sums, which on repeated values grows with every row.
-    noise = 2e-15 * np.sqrt(A.size) + 2e-16 * len(A) * (np.abs(Vt) @ np.linalg.norm(R, axis=0))
+    noise = rounding(A) * np.sqrt(A.size) + 2e-16 * len(A) * (abs(Vt) @ np.linalg.norm(R, axis=0))
     basis = _basis(Vt[lengths > noise] * (np.ptp(A, axis=0) > 0), scale, alpha)
     return centred @ basis, basis
 

@@ -65,7 +65,7 @@ class Kernel:
             return (A @ B.T) ** self.degree
         if -B[:, -2].min() > 1e8 * min(self.alpha, 1e-3):  # Expanding the square would cancel.
             K = cdist(A[:, :-2], B[:, :-2], "sqeuclidean") / -2
-        else:  # a·b - |a|²/2 - |b|²/2
+        else:  # With B's last two columns swapped, the product is a·b - |a|²/2 - |b|²/2.
             K = A @ np.hstack([B[:, :-2], B[:, :-3:-1]]).T
         if K.min() < -100:  # Values that underflow would slow every later product.
             np.maximum(K, -100, out=K)

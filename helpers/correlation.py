@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from helpers._canonical import Arrays, linear_moments, moments, solve
+from helpers._canonical import Arrays, linear_moments, moments, rounding, solve
 from helpers._checks import all_positive, number, whole
 from helpers._lowrank import MAX_RANK, FeatureMap, Kernel, median_gamma
 from helpers._processor import chunks, threads_for
@@ -20,6 +20,7 @@ class _TwoViews(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     n_components: int
     alpha: float
+    _y_columns: tuple = ()
     _fit: Callable[..., None]
     _project: Callable[..., np.ndarray]
 
@@ -29,12 +30,14 @@ class _TwoViews(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         number("alpha", self.alpha)
         views = self._views([X, Y], reset=True)
         for name, A in zip("XY", views):
-            if all((A[rows] == A[0]).all() for rows in chunks(len(A))):
+            slack, parts = 4 * rounding(A) * abs(A[0]), [slice(-1, None), *chunks(len(A))]
+            if all((abs(A[rows] - A[0]) <= slack).all() for rows in parts):
                 raise ValueError(f"{name} is constant, so nothing can correlate with it.")
-            if not 1e-100 < max(A.max(), -A.min()) < 1e100:
+            if not 1e-100 < float(max(A.max(), -A.min())) < 1e100:
                 raise ValueError(f"The values of {name} are too large or small. Rescale them.")
         self._fit(views)
         self._n_features_out, self._y_width = self.n_components, views[1].shape[1]
+        self._y_columns = tuple(getattr(Y, "columns", ()))
         return self
 
     def transform(self, X: ArrayLike, Y: ArrayLike | None = None) -> Any:
@@ -60,8 +63,10 @@ class _TwoViews(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def _views(self, given: list, reset: bool) -> Arrays:
         if len(given) == 2 and given[1] is None:
             raise ValueError("The estimator requires y to be passed, but the target y is None.")
-        options = {"dtype": float, "ensure_2d": False, "ensure_min_samples": 1 + reset}
+        options = {"dtype": (float, "f4"), "ensure_2d": False, "ensure_min_samples": 1 + reset}
         views = [check_array(A, input_name=name, **options) for name, A in zip("XY", given)]
+        if not reset and views[0].ndim == 1 and self.n_features_in_ > 1:
+            raise ValueError("A 1-D X is one column. Reshape your data: one sample is X[:1].")
         views = [A.reshape(len(A), -1) for A in views]
         named = given[0] if hasattr(given[0], "columns") else views[0]
         validate_data(self, named, reset=reset, skip_check_array=True)
@@ -71,6 +76,9 @@ class _TwoViews(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
                 raise ValueError(f"X and Y need the same length, but have {n} and {m} rows.")
             if not reset and width != self._y_width:
                 raise ValueError(f"Y has {width} features, but had {self._y_width} in fit.")
+            columns = tuple(getattr(given[1], "columns", ()))
+            if not reset and columns != self._y_columns and set(columns) == set(self._y_columns):
+                raise ValueError(f"Y needs its columns in the order of fit: {self._y_columns}.")
         return views
 
     def __sklearn_tags__(self) -> Tags:
@@ -101,7 +109,7 @@ class CCA(_TwoViews):
     x_weights_, y_weights_ : arrays of shape (features, n_components)
     x_mean_, y_mean_ : arrays of shape (features,)
     ranks_ : pair of int
-        The rank of each centred view.
+        The rank of each centred view, not counting variation within its type's rounding error.
 
     Notes
     -----
@@ -218,7 +226,7 @@ class KernelCCA(_TwoViews):
             return
         if self.alpha == 0:
             raise ValueError("Set alpha above 0: unpenalised kernel functions can match anything.")
-        maps = self._feature_maps(views)
+        maps = self._feature_maps([A.astype(float, copy=False) for A in views])
         self.ranks_ = tuple(m.rank for m in maps)
         self.correlations_, weights, means = self._solve(maps)
         # To project a new point, only its kernel values with the landmarks are needed.
@@ -258,7 +266,7 @@ class KernelCCA(_TwoViews):
 
     def _gammas(self, views: Arrays) -> tuple[float, ...]:
         if isinstance(self.gamma, str) and self.gamma == "median":
-            return tuple(median_gamma(A) for A in views)
+            return tuple(median_gamma(A.astype(float, copy=False)) for A in views)
         gamma = np.asarray(self.gamma)
         if gamma.shape not in ((), (2,)) or not all_positive(gamma):
             raise ValueError(f'gamma must be "median" or 1 or 2 positive numbers: {self.gamma!r}.')

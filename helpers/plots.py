@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.cbook import normalize_kwargs
 from matplotlib.collections import PathCollection
 from matplotlib.colors import ListedColormap
 from numpy.typing import ArrayLike
@@ -29,17 +30,19 @@ def plot_classes(
         raise ValueError(f"X must have shape (n, 2) and y (n,), not {X.shape} and {y.shape}.")
     if not isinstance(ax, Axes):
         raise ValueError(f"ax must be one panel, such as ax[0], not {type(ax).__name__}.")
+    if np.ndim(options.get("s", 28)):
+        raise ValueError("s must be one size, for all the points.")
     classes = _classes(y)
     if names is not None and len(names) < len(classes):
         raise ValueError(f"There are {len(classes)} classes, but {len(names)} names.")
     for i, label in enumerate(classes):
         style: dict[str, Any] = {"s": 28, "color": COLORS[i], "marker": MARKERS[i], "zorder": 2}
-        style |= {"edgecolors": "white", "linewidths": 0.5, "label": label}
+        style |= {"edgecolor": "white", "linewidth": 0.5, "label": label}
         if names is not None:
             style["label"] = names[i]
         if options.get("s", 28) < 15:  # A white rim would swallow a small point.
-            style["linewidths"] = 0
-        style |= options
+            style["linewidth"] = 0
+        style |= normalize_kwargs(options, PathCollection)
         if style["marker"] in ("^", "v", "<", ">", "P", "X", "*"):  # These cover less than a disc.
             style["s"] = 1.4 * style["s"]
         ax.scatter(*X[y == label].T, **style)

@@ -65,8 +65,8 @@ def rbf_grid_scores(
     if not folds or any(len(np.unique(y[train])) < 2 for train, _ in folds):
         raise ValueError("y needs at least two classes in the training part of every fold.")
 
-    # A task is one fold and about six values of γ, which share its distances. Folds left over
-    # when every worker has had as many are cut finer, so that no worker stands idle at the end.
+    # A task is one fold and about six values of γ, which share its distances. So that no worker
+    # stands idle at the end, a left-over fold, like the fifth with two workers, is split among all.
     workers, tasks = effective_n_jobs(n_jobs), []
     for number, fold in enumerate(folds):
         left_over = number >= len(folds) - len(folds) % workers

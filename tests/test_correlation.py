@@ -112,6 +112,39 @@ def test_redundant_columns_need_no_copy_of_the_data():
     assert model.ranks_ == (12, 10) and peak < X.nbytes / 5
 
 
+@given(seeds, st.sampled_from(["f4", "f8"]), st.sampled_from([0, 10, 1000]), st.booleans())
+def test_rounding_error_is_not_a_direction(seed, dtype, offset, awkward):
+    X, Y = views(40, seed=seed)
+    X = (abs(X) + offset).astype(dtype)
+    if awkward:  # A nearly redundant column, which takes the third route.
+        Y[:, 0] = Y[:, 1] + 1e-6 * Y[:, 0]
+    total = (X / X.sum(axis=1, keepdims=True)).sum(axis=1)
+    for extra in X[:, 1] / 10, X[:, 0] + X[:, 2], total:
+        model = CCA().fit(np.column_stack([X, extra]), Y)
+        assert model.ranks_ == (4, 3)
+        assert_allclose(model.correlations_, textbook(X.astype(float), Y)[0], atol=1e-3)
+    with pytest.raises(ValueError, match="X is constant"):
+        CCA().fit(total, Y)
+
+
+@both
+def test_single_precision_is_only_a_way_of_storing(Model):
+    X, Y = (A.astype("f4") + 100 for A in views())
+    expected = Model().fit(X.astype(float), Y.astype(float)).transform(X.astype(float))
+    assert_allclose(Model().fit(X, Y).transform(X), expected, atol=1e-9)
+
+
+@both
+def test_the_columns_of_y_are_held_to_their_names(Model):
+    X, Y = load_linnerud(return_X_y=True, as_frame=True)
+    model = Model().fit(X, Y)
+    assert model.score(X, Y) == model.score(X, Y.to_numpy())
+    with pytest.raises(ValueError, match="Y needs its columns.*Weight"):
+        model.score(X, Y[Y.columns[::-1]])
+    with pytest.raises(ValueError, match="one sample is"):
+        model.transform(X.iloc[0])
+
+
 def test_nearly_dependent_columns():
     x = np.linspace(0, 1, 3000)
     Y = np.column_stack([np.sin(30 * x), np.cos(40 * x)])
@@ -336,7 +369,6 @@ def test_pipelines_searches_and_pickles(Model):
 def exceptions(model):
     reasons = {
         "check_fit1d": "A 1-D view is accepted, as one column.",
-        "check_fit2d_predict1d": "A 1-D view is one column, so the error names its width.",
         "check_n_features_in_after_fitting": "It calls score(y=...), and our second view is Y.",
     }
     if type(model) is CCA:

@@ -61,6 +61,7 @@ def test_a_slider_describes_every_frame_and_shows_the_start_as_its_still(shown):
         (lambda: plot_classes(panels(), y, X), r"shape \(n, 2\)"),
         (lambda: plot_classes(panels(), np.ones((11, 2)), range(11)), "has 11"),
         (lambda: plot_margin(panels(), SVC().fit(X, [0, 1, 2, 2]), X, y), "has 3"),
+        (lambda: plot_classes(panels(), X, y, s=[1, 2, 3, 4]), "one size"),
         (lambda: plot_classes(panels(1, 2), X, y), "one panel"),
         (lambda: plot_classes(panels(), X, y, ["a"]), "2 classes, but 1 names"),
         (lambda: plot_margin(panels(), SVC(), X, y), "fitted to these"),
@@ -89,3 +90,11 @@ def test_the_margin_plot_rings_the_support_vectors():
     ax = panels()
     plot_margin(ax, SVC(kernel="linear", C=100).fit(X, y), X, y)
     assert np.array_equal(ax.collections[-1].get_offsets(), X[1:3])
+
+
+@pytest.mark.parametrize(("width", "colour"), [("lw", "ec"), ("linewidths", "edgecolors")])
+def test_scatter_options_work_under_any_of_their_names(width, colour):
+    ax = panels()
+    plot_classes(ax, X, y, **{width: 2, colour: "red"})
+    assert ax.collections[0].get_linewidth() == [2]
+    assert ax.collections[0].get_edgecolor().tolist() == [[1, 0, 0, 1]]

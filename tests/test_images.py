@@ -281,7 +281,7 @@ def test_many_pictures_keep_their_order_and_a_damaged_one_is_named(tmp_path):
     for i in range(40):  # Large and small files alternate, so readers finish out of turn.
         side = 10 if i % 2 else 400
         save(tmp_path / "a" / f"{i:02}.png", np.full((side, side), i, np.uint8))
-    assert_close(255 * read_folder(tmp_path, 2)[0][:, 0, 0], np.arange(40), 1e-9)
+    assert_close(read_folder(tmp_path, 2)[0][:, 0, 0], np.arange(40) / 255, 1e-12)
     (tmp_path / "a" / "17.png").write_bytes(b"not a picture")
     with pytest.raises(ValueError, match="17.png"):
         read_folder(tmp_path)
