@@ -12,7 +12,8 @@ T = TypeVar("T")
 
 def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
     """Yield `items`, with a bar in a notebook or terminal once a second has passed."""
-    in_notebook = "ipykernel" in sys.modules
+    ipython = sys.modules.get("IPython")  # It is slow to import, and a notebook has done so.
+    in_notebook = hasattr(ipython and ipython.get_ipython(), "kernel")
     where = {"file": _HtmlLine(), "ncols": 72} if in_notebook else {"disable": None}
     return tqdm(items, description, total, leave=False, delay=1, **where)
 
