@@ -145,7 +145,8 @@ class CCA(_TwoViews):
         self.correlations_, (a, b) = solve(covariances, self.alpha, self.n_components)
         if bases:
             a, b = bases[0] @ a, bases[1] @ b
-        self.x_weights_, self.y_weights_ = a * _signs(a), b * _signs(a)
+        signs = _signs(a)
+        self.x_weights_, self.y_weights_ = a * signs, b * signs
         self.x_mean_, self.y_mean_ = means
         self.ranks_ = ranks
 
@@ -218,7 +219,8 @@ class KernelCCA(_TwoViews):
         whole("degree", self.degree)
         number("coef0", self.coef0)
         number("tol", self.tol, 1e-9, below=1)
-        self.gamma_ = self._gammas(views)
+        doubles = [A.astype(float, copy=False) for A in views]
+        self.gamma_ = self._gammas(doubles)
         self._linear = None
         if self.kernel == "linear":
             self._linear = CCA(self.n_components, self.alpha).fit(*views)
@@ -226,7 +228,7 @@ class KernelCCA(_TwoViews):
             return
         if self.alpha == 0:
             raise ValueError("Set alpha above 0: unpenalised kernel functions can match anything.")
-        maps = self._feature_maps([A.astype(float, copy=False) for A in views])
+        maps = self._feature_maps(doubles)
         self.ranks_ = tuple(m.rank for m in maps)
         self.correlations_, weights, means = self._solve(maps)
         # To project a new point, only its kernel values with the landmarks are needed.
@@ -266,7 +268,7 @@ class KernelCCA(_TwoViews):
 
     def _gammas(self, views: Arrays) -> tuple[float, ...]:
         if isinstance(self.gamma, str) and self.gamma == "median":
-            return tuple(median_gamma(A.astype(float, copy=False)) for A in views)
+            return tuple(median_gamma(A) for A in views)
         gamma = np.asarray(self.gamma)
         if gamma.shape not in ((), (2,)) or not all_positive(gamma):
             raise ValueError(f'gamma must be "median" or 1 or 2 positive numbers: {self.gamma!r}.')
