@@ -15,7 +15,7 @@ EXACT_ROWS = 512  # Up to this many rows, the median distance is taken over all 
 SAMPLE_ROWS, SAMPLE_PAIRS = 4096, 16384  # Beyond that, these give it to a few per cent.
 DUST = 1e-14  # A difference below this share of the largest value is rounding error.
 CANCELLED = 1e-3  # A sum below this share of its terms has lost more than 3 of its 16 digits.
-MAX_EXPONENT = 100  # Squared distances are limited to this, since exp(-100) is practically 0.
+MAX_EXPONENT = 40  # Squared distances are limited to this, since 1 + exp(-40) rounds to 1.
 FAR_FROM_ORIGIN = 100  # Beyond this squared length, a row's distances may lose too many digits.
 
 
@@ -52,8 +52,8 @@ def squares(A: np.ndarray) -> np.ndarray:
 def _minus_squared_distances(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     """Return -|a - b|² = 2 a·b - |a|² - |b|² for every pair of rows, by one matrix product."""
     a_squares = squares(A)
-    left = np.vstack([A.T, a_squares, np.ones(len(A))])
-    right = np.vstack([2 * B.T, -np.ones(len(B)), -squares(B)])
+    left = np.concatenate([A.T, [a_squares, np.ones(len(A))]])
+    right = np.concatenate([2 * B.T, [-np.ones(len(B)), -squares(B)]])
     D = left.T @ right
     # For two close rows far from the origin the three terms cancel, so subtract those directly.
     for i in np.flatnonzero(a_squares > FAR_FROM_ORIGIN):

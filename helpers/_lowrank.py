@@ -1,45 +1,40 @@
-"""Kernel features, as few as an accuracy allows. docs/numerics.md derives the stopping rule.
+"""Kernel CCA on features that stand in for the kernel matrices, and are added to as needed.
 
-Features G approximate the kernel matrix K of n rows. Their *error* is the largest eigenvalue of
-(K - G Gᵀ) / n, and the *target* is the largest error that `tol` allows. A row's *residual* is its
-entry on the diagonal of K - G Gᵀ.
+Features G approximate the kernel matrix K. A row's *residual* is its entry on the diagonal of
+K - G Gᵀ. `_accuracy.py` says whether the features are enough.
 """
 
 import warnings
+from functools import partial
 
 import numpy as np
 from scipy.linalg import blas, lapack
 from sklearn.exceptions import ConvergenceWarning
 
+from helpers._accuracy import Goal, Probes
 from helpers._canonical import Arrays, moments, solve
 from helpers._kernels import Kernel, squares
 from helpers._processor import chunks, threads_for
 
 MAX_RANK = 5000  # Two views of this rank take about 2 GB to solve.
-LONG = 20_000  # With more rows than this, landmarks are first chosen from a sample.
-SAMPLE_ROWS = 10_000  # the size of that sample: twice MAX_RANK
 FULL = 0.95  # At this share of MAX_RANK, there is too little room for another round.
-STORED_VALUES = 2e7  # Features are stored if they fit in this many numbers (160 MB).
 ROUNDING = 1e-14  # A residual below this share of k(x, x) is rounding error.
 LEAST_ERROR = 1e-15  # Rounding leaves this share of k(x, x) in doubt, however high the rank.
 SINGLE_SHARE = 0.2  # Single precision is used if, at worst, it costs this share of tol.
-HIGHEST_RHO = 0.9  # The target is not relaxed beyond this ρ, so the projections stay accurate.
 
-# These change the speed and not the accuracy. They were tuned on the pixels of photographs.
+# These change the speed and not the accuracy. They were tuned on photographs and on tables.
 FIRST_CANDIDATES = 24  # for the rough features
-CANDIDATES = 288  # the fewest in a later round
-# A candidate becomes a landmark if its residual exceeds this multiple of the target. The multiple
-# is halved after each round.
-PIVOT_TOLERANCE = 4
-EVENNESS = 10  # For each row of a sample drawn by its residual, this many are drawn evenly.
-FEWEST_PROBES, MOST_PROBES = 64, 1000  # rows from which the error is estimated
+CANDIDATES = 200  # the fewest in a later round
+PIVOT_TOLERANCE = 24  # At first, a landmark's residual must exceed this many harmless eigenvalues.
+TIGHTENING = 8  # Each round divides that tolerance by this.
+FEWEST_PROBES, MOST_PROBES = 128, 2000
+PROBE_SHARE = 1 / 16  # The probes' kernel matrix has this share of the size of G.
 
-# To refuse a view early, one *trial* takes MAX_RANK landmarks at once. On Gaussian data in 2 to 20
-# dimensions, further rounds did not reach the target for the views that these limits refuse.
-TRIAL_SHARE = 0.15  # A trial needs a rank of at least this share of MAX_RANK.
-FAR_OFF = 20  # It also needs an error above this multiple of the target.
-WIDE_MISS = 100  # Refuse if the trial's error exceeds this multiple of the target.
-CLEAR_MISS = 1.5  # This multiple applies instead if nearly all the trial's landmarks were useful.
+# To refuse a view early, one *trial* takes MAX_RANK landmarks at once.
+TRIAL_WORK = 0.02  # Once n × rank² is this share of MAX_RANK³, a round costs as much as a trial.
+TRIAL_PROBES = 1000
+WIDE_MISS = 100  # Refuse if the trial's excess is above this. Rounds choose better landmarks.
+CLEAR_MISS = 1.5  # This applies instead if nearly all the trial's landmarks were useful.
 USEFUL_SHARE = 0.98  # "Nearly all" means that more than this share passed PIVOT_TOLERANCE.
 
 
@@ -73,45 +68,57 @@ class FeatureMap:
         self.explained[rows] = squares(G)
         return G
 
-    def improve(self, rows: np.ndarray, target: float) -> bool:
-        """Add a round of landmarks if the error on these rows exceeds the target. Say if it did."""
-        n = len(self.X)
-        with threads_for(self.rank):
-            residuals = self.residuals(rows)
-            error = self._error(rows, residuals, target)
-        if self.stuck or error == 0 or (error <= target and self.rank >= self.least_rank):
-            if max(error, LEAST_ERROR * self.diagonal.mean()) > target:
-                message = "Rounding error may exceed tol. Raise alpha, or standardise the data."
-                warnings.warn(message, ConvergenceWarning, stacklevel=2)
-            return False
+    def residuals(self) -> np.ndarray:
+        """Return the diagonal of K - G Gᵀ. Every row's features must have been asked for."""
+        return np.maximum((1 - ROUNDING) * self.diagonal - self.explained, 0)
 
-        count = max(CANDIDATES, 2 * self.rank)
+    def excess(self, goal: Goal) -> float:
+        """Return how many times too large K - G Gᵀ is for the goal."""
+        residuals = self.residuals()
+        if self.stuck or not residuals.any():
+            return 0
+        if self.rank < self.least_rank:
+            return np.inf
+        if residuals.mean() <= goal.harmless:  # That mean is the sum of all the eigenvalues.
+            return 0
+        if not self.rounds:  # The rough features serve only to find the first residuals.
+            return np.inf
+        count = int(np.sqrt(PROBE_SHARE * len(self.X) * self.rank))
+        probes = Probes.draw(self.rng, residuals, min(max(count, FEWEST_PROBES), MOST_PROBES))
+        A, G = self.X[probes.rows], self(probes.rows)
+        return goal.excess(self.kernel(A, A) - G @ G.T, probes)
+
+    def candidates(self, goal: Goal, excess: float) -> np.ndarray:
+        """Return the rows from which to choose the next landmarks."""
+        n, count = len(self.X), max(CANDIDATES, self.rank)
         if n <= min(2 * (self.rank + count), MAX_RANK):  # Few enough to offer every row.
-            pool = rows
-        elif self.rank < FULL * MAX_RANK and not self._fails_trial(rows, residuals, error, target):
-            pool = self._pool(rows, residuals, min(count, MAX_RANK - self.rank))
-        else:
+            return np.arange(n)
+        if self.rank >= FULL * MAX_RANK or self._fails_trial(goal, excess):
             raise ValueError(
                 f"This kernel needs a rank above {MAX_RANK:,}, which would exhaust memory. "
                 f"Lower gamma, raise alpha or tol, or fit at most {MAX_RANK:,} rows."
             )
+        return self._pool(min(count, MAX_RANK - self.rank))
+
+    def grow(self, pool: np.ndarray, goal: Goal) -> None:
         before = self.rank
-        tolerance = PIVOT_TOLERANCE * target / 2**self.rounds  # Each round is stricter.
+        tolerance = PIVOT_TOLERANCE * goal.harmless / TIGHTENING**self.rounds
         self._choose(pool, tolerance)
         self.rounds += 1
         # If even the strictest round adds nothing, only rounding error is left to explain.
         self.stuck = tolerance < self.rounding and self.rank <= before
-        return True
 
-    def _pool(self, rows: np.ndarray, residuals: np.ndarray, count: int) -> np.ndarray:
-        """Return the landmarks, and `count` rows drawn in proportion to their residuals."""
-        return np.append(self.pivots, rows[_draw(self.rng, residuals, count)])
+    def _pool(self, count: int) -> np.ndarray:
+        """Return the landmarks, and `count` other rows drawn in proportion to their residuals."""
+        keys = self.residuals() / self.rng.exponential(size=len(self.X))
+        return np.append(self.pivots, np.argpartition(keys, -count)[-count:])  # the largest keys
 
     def _choose(self, pool: np.ndarray, tolerance: float) -> None:
         """Take landmarks from the pool, worst explained first, until none exceeds the tolerance."""
         n = len(self.X)
         with threads_for(len(pool)):
             K = self.kernel(self.X[pool], self.X[pool]).T
+            np.fill_diagonal(K, self.diagonal[pool])  # Rounding must not pick the first pivot.
             L, order, rank, _ = lapack.dpstrf(K, max(tolerance, self.rounding), lower=True)
             if rank < self.least_rank:
                 L, order, rank, _ = lapack.dpstrf(K, self.rounding, lower=True)
@@ -124,69 +131,27 @@ class FeatureMap:
             if len(pool) == n == len(np.unique(pool)):  # Then L holds the features of every row.
                 self.stored = np.tril(L[:, :rank])[np.argsort(pool)]
                 self.explained = squares(self.stored)
-            elif n <= LONG and n * rank <= STORED_VALUES:
-                self.stored = self(slice(None))
 
-    def residuals(self, rows: np.ndarray) -> np.ndarray:
-        """Return the diagonal of K - G Gᵀ at these rows."""
-        unknown = rows[np.isnan(self.explained[rows])]
-        for chunk in chunks(len(unknown)):
-            self(unknown[chunk])
-        return np.maximum((1 - ROUNDING) * self.diagonal[rows] - self.explained[rows], 0)
-
-    def _error(self, rows: np.ndarray, residuals: np.ndarray, target: float) -> float:
-        """Return a high estimate of the largest eigenvalue of (K - G Gᵀ) / n."""
-        total = residuals.mean()  # the sum of all the eigenvalues
-        count = min(max(FEWEST_PROBES, self.rank), MOST_PROBES)
-        # The estimate below lies between total / count and total. If the target is outside that
-        # range, we already know whether it is met.
-        if not target < total < target * count:
-            return total
-        drawn = self._probes(residuals, count)
-        A, G = self.X[rows[drawn]], self(rows[drawn])
-        return min(total, _top_eigenvalue(self.kernel(A, A) - G @ G.T, residuals, drawn))
-
-    def _probes(self, residuals: np.ndarray, count: int) -> np.ndarray:
-        """Draw positions in proportion to their residuals, with replacement."""
-        totals = residuals.cumsum()
-        return totals.searchsorted(self.rng.uniform(0, totals[-1], count))
-
-    def _fails_trial(
-        self, rows: np.ndarray, residuals: np.ndarray, error: float, target: float
-    ) -> bool:
-        """Say whether MAX_RANK landmarks, all drawn at once, clearly miss the target.
+    def _fails_trial(self, goal: Goal, excess: float) -> bool:
+        """Say whether MAX_RANK landmarks, all drawn at once, clearly miss the goal.
 
         This takes one factorisation, where reaching that rank in rounds takes several.
         """
-        due = self.rank >= TRIAL_SHARE * MAX_RANK and error > FAR_OFF * target
-        if self.had_trial or not due or len(rows) <= MAX_RANK:
+        n = len(self.X)
+        due = self.rank >= CANDIDATES and n * self.rank**2 > TRIAL_WORK * MAX_RANK**3
+        far_off = excess > MAX_RANK / self.rank  # Twice the rank tends to halve the excess.
+        if self.had_trial or not (due and far_off) or n <= MAX_RANK:
             return False
         self.had_trial = True
-        drawn = self._probes(residuals, MOST_PROBES)
-        A = self.X[np.append(self._pool(rows, residuals, MAX_RANK - self.rank), rows[drawn])]
+        probes = Probes.draw(self.rng, self.residuals(), TRIAL_PROBES)
+        A = self.X[np.append(self._pool(MAX_RANK - self.rank), probes.rows)]
         K = self.kernel(A, A).T
-        K[np.diag_indices_from(K)] += target / 10  # Too little to matter, but rows may repeat.
+        K[np.diag_indices_from(K)] += goal.harmless / 10  # Too little to matter; rows may repeat.
         L, failed = lapack.dpotrf(K, lower=True, overwrite_a=True, clean=False)
         last = np.tril(L[MAX_RANK:, MAX_RANK:])  # last @ last.T is K - G Gᵀ on the probe rows.
-        useful = np.mean(L.diagonal()[:MAX_RANK] ** 2 > PIVOT_TOLERANCE * target)
-        allowed = target * (CLEAR_MISS if useful > USEFUL_SHARE else WIDE_MISS)
-        return not failed and _top_eigenvalue(last @ last.T, residuals, drawn) > allowed
-
-
-def _draw(rng: np.random.Generator, chances: np.ndarray, count: int) -> np.ndarray:
-    """Draw different positions in proportion to their chances, some of which may be zero."""
-    keys = chances / rng.exponential(size=len(chances))  # The largest keys are such a draw.
-    return np.argpartition(keys, -count)[-count:]
-
-
-def _top_eigenvalue(E: np.ndarray, residuals: np.ndarray, drawn: np.ndarray) -> float:
-    """Return a high estimate of the top eigenvalue of (K - G Gᵀ) / n, from its drawn part E."""
-    weights = np.sqrt(residuals.mean() / (len(E) * residuals[drawn]))  # These undo the draw's bias.
-    E = E * np.outer(weights, weights)
-    diagonal = E.diagonal().mean()
-    np.fill_diagonal(E, 0)
-    # The Schatten 4-norm, (Σλ⁴)^¼, is a little above the largest eigenvalue λ, and quick to find.
-    return float(diagonal + np.sqrt(np.linalg.norm(E @ E.T)))
+        useful = np.mean(L.diagonal()[:MAX_RANK] ** 2 > PIVOT_TOLERANCE * goal.harmless)
+        allowed = CLEAR_MISS if useful > USEFUL_SHARE else WIDE_MISS
+        return not failed and goal.excess(last @ last.T, probes) > allowed
 
 
 def kernel_cca(
@@ -199,30 +164,27 @@ def kernel_cca(
     dtype = np.float32 if single_error < SINGLE_SHARE * tol else np.float64
     features = [lambda rows, m=m: m(rows).astype(dtype, copy=False) for m in maps]
 
-    def solve_all() -> tuple[np.ndarray, Arrays, Arrays]:
+    def misses(view: int, rows: np.ndarray) -> np.ndarray:
+        f, g = ((maps[v](rows) - means[v]) @ weights[v][:, :k] for v in (view, 1 - view))
+        return g - correlations[:k] * f
+
+    while True:
         with threads_for(sum(m.rank for m in maps)):
             means, (Cxx, Cyy, Cxy) = moments(features, n)
             for C in Cxx, Cyy:
                 C[np.diag_indices_from(C)] += alpha
-            return *solve(Cxx, Cyy, Cxy, min(k, *Cxy.shape)), means
+            correlations, weights = solve(Cxx, Cyy, Cxy, min(k + 1, *Cxy.shape))
+            padded = np.append(correlations, np.zeros(k + 1 - len(correlations)))
+            goals = [Goal(padded, partial(misses, view), alpha, tol) for view in (0, 1)]
+            excesses = [m.excess(goal) for m, goal in zip(maps, goals)]
+        if sum(excesses) <= 2:
+            break
+        pools = [(m, g, m.candidates(g, e)) for m, g, e in zip(maps, goals, excesses) if e > 1]
+        for m, goal, pool in pools:
+            m.grow(pool, goal)
 
-    def improve_on(rows: np.ndarray, correlations: np.ndarray) -> bool:
-        """Add landmarks until these rows meet the target, and say whether any were needed."""
-        # If the features miss a variance of at most εα in any direction, 1 - ρ² is too large by
-        # at most a factor (1 + ε)². So a high ρ allows a large ε, and more features only raise ρ.
-        rho = np.clip(correlations[-1] if len(correlations) == k else 0, tol, max(HIGHEST_RHO, tol))
-        epsilon = np.sqrt((1 - (rho - tol) ** 2) / (1 - rho**2)) - 1
-        target = epsilon * alpha * (n - 1) / n
-        growing, changed = maps, False  # The views take turns, so either can be refused early.
-        while growing := [m for m in growing if m.improve(rows, target)]:
-            changed = True
-        return changed
-
-    solution = solve_all()
-    if n > LONG:
-        # Rounds are cheap on a sample. It favours the rare rows, which a plain one would miss.
-        residuals = np.sum([m.residuals(np.arange(n)) for m in maps], axis=0)
-        chances = residuals + EVENNESS * residuals.mean() + ROUNDING
-        improve_on(_draw(maps[0].rng, chances, SAMPLE_ROWS), solution[0])
-        solution = solve_all()  # This finds every row's residual too.
-    return solve_all() if improve_on(np.arange(n), solution[0]) else solution
+    for m in maps:
+        if max(m.stuck * m.residuals().mean(), LEAST_ERROR * m.diagonal.mean()) > goals[0].harmless:
+            message = "Rounding error may exceed tol. Raise alpha, or standardise the data."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+    return correlations[:k], [w[:, :k] for w in weights], means
