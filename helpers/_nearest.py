@@ -9,9 +9,9 @@ from typing import Self
 import numpy as np
 from scipy.spatial import KDTree
 
-# These three change the speed and never the answer. They were tuned on scikit-image's photographs.
-BLOCK = 1024  # Windows and examples meet in blocks of this many, whose distances fit in the cache.
-FIRST_TRY = 128  # Most windows are settled by this many non-edge examples.
+# These change the speed and never the answer. They were tuned on scikit-image's photographs.
+BLOCK, PIECE = 1024, 256  # This many windows meet this many examples. Their distances fill 1 MB.
+FIRST_TRY = 5  # A first try takes this many examples for each value of a window, up to a PIECE.
 WIDE_SEARCH = 1.5  # A search is wide if its squared radius is over this many times the mean.
 
 
@@ -38,7 +38,7 @@ class NearestNeighbor:
         # Subtracting one number from every pixel changes no distance, and smaller values have
         # smaller rounding errors in single precision.
         self.origin = X.mean(axis=1).min()
-        self.examples = [_Examples(X[self.y == edge] - self.origin) for edge in (False, True)]
+        self.examples = [_Examples(X[self.y == edge], self.origin) for edge in (False, True)]
         return self
 
     @np.errstate(all="ignore")
@@ -53,7 +53,7 @@ class NearestNeighbor:
         if self.examples is None:
             return labels, settled
         others, edges = self.examples
-        order, rows, lengths = _by_length(X - self.origin)
+        order, rows, lengths = _by_length(X, self.origin)
         longest = max(others.longest, edges.longest)
         single = np.finfo(np.float32)
         # Rounding changes no squared distance by more than half of this.
@@ -76,17 +76,18 @@ class NearestNeighbor:
 class _Examples:
     """The examples of one class, sorted by length, to be searched by rows sorted likewise."""
 
-    def __init__(self, X: np.ndarray) -> None:
-        _, rows, self.lengths = _by_length(X)
+    def __init__(self, X: np.ndarray, origin: float) -> None:
+        _, rows, self.lengths = _by_length(X, origin)
         self.longest = self.lengths.max(initial=0)
         # With x followed by a 1, one product gives −2 e·x + ‖e‖², which is ‖x − e‖² − ‖x‖².
         self.weights = np.column_stack([-2 * rows[:, :-1], self.lengths**2])
 
     def nearest_of_a_few(self, rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """Return each row's least squared distance to a few examples of about its own length."""
+        count = min(FIRST_TRY * rows.shape[1], PIECE)
         middles = np.searchsorted(self.lengths, lengths[::BLOCK])
-        lasts = (middles + FIRST_TRY // 2).clip(min=FIRST_TRY).clip(max=len(self.lengths))
-        return self._nearest(rows, (lasts - FIRST_TRY).clip(min=0), lasts) + lengths**2
+        lasts = (middles + count // 2).clip(min=count).clip(max=len(self.lengths))
+        return self._nearest(rows, (lasts - count).clip(min=0), lasts) + lengths**2
 
     def nearest_within(
         self, rows: np.ndarray, lengths: np.ndarray, squared_radius: np.ndarray
@@ -112,16 +113,16 @@ class _Examples:
         least = np.full(len(rows), np.inf, dtype=np.float32)
         for start, first, last in zip(range(0, len(rows), BLOCK), firsts, lasts):
             block, best = rows[start : start + BLOCK].T, least[start : start + BLOCK]
-            for i in range(first, last, BLOCK):
-                products = self.weights[i : min(i + BLOCK, last)] @ block
+            for i in range(first, last, PIECE):
+                products = self.weights[i : min(i + PIECE, last)] @ block
                 np.minimum(best, products.min(axis=0), out=best)
         return least
 
 
-def _by_length(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _by_length(X: np.ndarray, origin: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the order of the rows by length, the sorted rows with a 1 added, and the lengths."""
     rows = np.ones((len(X), X.shape[1] + 1), dtype=np.float32)
-    rows[:, :-1] = X
+    np.subtract(X, origin, out=rows[:, :-1])
     lengths = np.sqrt(np.einsum("ij,ij->i", rows[:, :-1], rows[:, :-1]))
     order = np.argsort(lengths)
     return order, rows.take(order, axis=0), lengths[order]

@@ -103,7 +103,7 @@ def test_the_shortcuts_are_exact_at_any_scale_and_on_near_ties(seed, columns, sc
     known, asked = (scale * (rows + 100 * offset) for rows in (known, a + barely * (b - a)))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(_nearest, "BLOCK", 16)
-        patch.setattr(_nearest, "FIRST_TRY", 4)
+        patch.setattr(_nearest, "PIECE", 8)
         assert_nearest(_nearest.NearestNeighbor().fit(known, labels), known, labels, asked)
 
 
