@@ -88,9 +88,9 @@ def kernel_race(work: str, pair: Pair, goal: float | None = None) -> Row:
     return race(f"Kernel CCA: {work}", ours, "cca-zoo", theirs, same, goal)
 
 
-def refused(pair: Pair) -> None:
+def refused(pair: Pair, gamma: float) -> None:
     try:
-        KernelCCA().fit(*pair)
+        KernelCCA(gamma=gamma).fit(*pair)
     except ValueError:
         return
     raise AssertionError("This fit should need a rank above the limit.")
@@ -102,6 +102,8 @@ def rows() -> Iterator[Row]:
             yield nystroem_race(f"{name}, {side**2:,} pixel pairs", pixels(name, side), goal=2)
     for name in "cat", "astronaut":
         yield nystroem_race(f"{name}, 4,096 pixel pairs", pixels(name, 64), rank=40)
+    for width, rank in (5, 100), (10, 200), (50, 300):  # the least round rank that is within tol
+        yield nystroem_race(f"20,000 × ({width}+{width})", table(20_000, width), rank)
     yield kernel_race("cat, 4,096 pixel pairs", pixels("cat", 64), 1000)
     yield kernel_race("coffee, 400 pixel pairs", pixels("coffee", 20))
     yield kernel_race("Multiple Features, full rank", load_multiple_features()[:2], 10)
@@ -119,8 +121,9 @@ def rows() -> Iterator[Row]:
         most_seconds=12 * tenth.seconds,
         most_megabytes=1000,
     )
-    hopeless = partial(refused, table(20_000))
-    yield measure("Kernel CCA: refusing 20,000 × (50+50)", hopeless, most_seconds=3)
+    for name, pair in ("50+50", table(20_000)), ("2+2", table(20_000, 2)):
+        hopeless = partial(refused, pair, 0.02 if name == "50+50" else 1000)
+        yield measure(f"Kernel CCA: refusing 20,000 × ({name})", hopeless, most_seconds=3)
 
     for n, goal in (1000, 1), (120_000, 2), (1_000_000, 1):
         pair, work = table(n), f"CCA: {n:,} × (50+50)"

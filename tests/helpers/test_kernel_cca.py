@@ -10,6 +10,7 @@ from scipy.spatial.distance import pdist
 from sklearn.exceptions import ConvergenceWarning
 
 from helpers import _lowrank
+from helpers._accuracy import Goal, Probes
 from helpers.correlation import CCA, KernelCCA
 from helpers.datasets import load_mnist
 from tests.helpers.two_views import dense, seeds, views
@@ -61,6 +62,37 @@ def test_any_setting_matches_the_dense_solution(seed, kernel, gamma, alpha, n):
 def test_a_gram_matrix_that_is_the_identity(n, k):
     model = KernelCCA(k, gamma=1e9).fit(*views(n))
     assert_allclose(model.correlations_, 1 / (1 + (n - 1) * 1e-3))
+
+
+@pytest.mark.parametrize("shared", [2, 20])
+def test_a_small_cluster_is_found_when_it_is_all_that_two_tables_share(shared):
+    X, Y = np.random.default_rng(0).normal(size=(2, 1000, 5))
+    X[:shared], Y[:shared] = X[:shared] / 5 + 1.5, Y[:shared] / 5 + 30
+    assert_near_dense(KernelCCA(), X, Y)
+
+
+def test_a_table_needs_far_fewer_landmarks_than_the_worst_case():
+    X, Y = views(1500, 6, 6)
+    model = KernelCCA()
+    assert_near_dense(model, X, Y)
+    assert max(model.ranks_) < 500
+
+
+@given(seeds, st.integers(1, 3))
+def test_no_correlation_can_gain_tol_from_a_part_that_the_goal_allows(seed, k):
+    rng, n, alpha, tol = np.random.default_rng(seed), 40, 0.1, 0.01
+    X, Y = (A - A.mean(axis=0) for A in views(n, 4, 4, seed))
+    model = CCA(k + 1, alpha).fit(X, Y)
+    f, g = model.transform(X, Y)
+    misses = (g - model.correlations_ * f)[:, :k]
+    # The harm is greatest along what a pair misses, the runner-up included.
+    H = (g - model.correlations_ * f) @ rng.normal(size=(k + 1, 2))
+    goal = Goal(model.correlations_, misses.__getitem__, alpha, tol)
+    rows = np.tile(np.arange(n), 10)
+    excess = goal.excess(H[rows] @ H[rows].T, Probes(rows, np.full(len(rows), len(rows) ** -0.5)))
+    whole = CCA(k, alpha).fit(np.hstack([X, H * np.sqrt(2 / excess)]), Y)
+    gain = (whole.correlations_ - model.correlations_[:k]).max()
+    assert 0 < gain < 1.1 * tol  # The power method may be a little low.
 
 
 def test_the_rank_follows_from_the_tolerance():
