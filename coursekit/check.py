@@ -62,7 +62,7 @@ def _nbval(runs: Runs, path: Path, environment: Environment) -> rules.Findings:
         report, settings = Path(folder, "report.json"), Path(folder, "pytest.ini")
         settings.touch()
         command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env"]
-        command += ["-p", "nbval.plugin", "-p", "coursekit.nbval_plugin", "-p", "no:cacheprovider"]
+        command += ["-p", "coursekit.nbval_plugin", "-p", "nbval.plugin", "-p", "no:cacheprovider"]
         command += ["-c", str(settings), "--rootdir=.", "--confcutdir=.", "--noconftest"]
         command += [f"--nbval-cell-timeout={CELL_SECONDS}", "--", path.name]
         environment |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": ""}

@@ -1,6 +1,7 @@
 """The `course` command. Each job is imported when asked for, so that the others cost nothing."""
 
 import argparse
+import gc
 import io
 import os
 import subprocess
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from coursekit.project import CourseError, find_root
+from coursekit.watch import RARELY
 
 SITE_EXTRA = ["jupyter_book", "nbval"]
 
@@ -102,6 +104,7 @@ def main(arguments: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A chapter's γ must not crash an ASCII console.
             stream.reconfigure(errors="backslashreplace")
+    gc.set_threshold(RARELY)
     try:
         return 0 if run(parser().parse_args(arguments)) else 1
     except (CourseError, OSError) as error:

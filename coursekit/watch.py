@@ -1,7 +1,10 @@
 """Run as a kernel starts, to list the files and folders that a chapter opens as it runs."""
 
+RARELY = 50_000  # Looking for garbage after this many new objects, not 700, saves a tenth of a run.
+
 
 def _watch() -> None:
+    import gc
     import os
     import sys
     from importlib.util import source_from_cache
@@ -23,8 +26,9 @@ def _watch() -> None:
         os.write(log, (b"w" if writes else b"r") + os.fsencode(path) + b"\0")
 
     sys.addaudithook(note)
+    gc.set_threshold(RARELY)
 
 
 if __name__ == "__main__":
     _watch()
-    del _watch
+    del _watch, RARELY
