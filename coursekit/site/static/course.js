@@ -9,7 +9,8 @@ const fold = (word) =>
   word.toLowerCase().normalize("NFKD").replace(/\p{M}/gu, "").replace(/([aou])e/g, "$1").replace(/ø/g, "o")
     .replace(/iz/g, "is").replace(/(?<=..)our/g, "or").replace("γ", "gamma");
 const words = (text) => (text.match(WORD) ?? []).map(fold);
-const stem = (word) => word.replace(/(?<=\p{L}{3})(?<!s)s$/u, "");
+// A plural counts as its singular, and "calibrated" as "calibration".
+const stem = (word) => word.replace(/(?<=\p{L}{3})(?<!s)s$/u, "").replace(/(?<=\p{L}{4}at)(ed?|ing|ion)$/u, "");
 const matcher = (term) => (word) => stem(word) === stem(term) || (term.length > 3 && word.startsWith(stem(term)));
 const queryWords = (text) => words(text.replace(/^\s*(what is |what are )?(the |an? )?(?=\S)/i, ""));
 

@@ -15,18 +15,23 @@ const folded = SECTIONS.map((section) => ({
 function rank(query) {
   const tests = query.map(matcher);
   const phrases = (list) => list.filter((_, start) => tests.every((test, i) => test(list[start + i] ?? ""))).length;
-  // The closer that a title or a bold term is to the phrase alone, the more it counts.
-  const fit = (list) => (phrases(list) ? (query.length / Math.max(list.length, query.length)) ** 2 : 0);
+  // The fewer other words that a title or a bold term has, the more it counts.
+  const fit = (list) => (tests.every((test) => list.some(test)) ? (query.length / Math.max(list.length, query.length)) ** 2 : 0);
   const defines = ({ section, terms }) => weight(section) * Math.max(...terms.map(fit));
   const found = folded.filter(({ title, text, code }) => query.length && tests.every((test) => [title, text, code].some((list) => list.some(test))));
-  const firstDefinition = found.reduce((best, entry) => (defines(entry) > defines(best) ? entry : best), found[0]);
+  // Several chapters may define a term. Its home is the one that goes on to use it most.
+  const uses = new Map();
+  for (const { section, title, text } of found) uses.set(section.page, (uses.get(section.page) ?? 0) + phrases(title) + phrases(text));
+  const dwells = ({ section }) => Math.log1p(uses.get(section.page));
+  const claim = (entry) => defines(entry) * dwells(entry);
+  const home = found.reduce((best, entry) => (claim(entry) > claim(best) ? entry : best), found[0]);
   const score = (entry) => {
     const { section, page, title, text } = entry;
     const naming = 8 * phrases(title) + 36 * fit(title.filter((word) => !/^(\d+|the|an?)$/.test(word)));
     const mentions = text.filter((word) => tests.some((test) => test(word))).length;
-    const using = 2 * phrases(page) + 5 * Math.log1p(phrases(text)) + Math.log1p(mentions);
-    const defining = 8 * defines(entry) + (entry === firstDefinition && defines(entry) ? 32 : 0);
-    return weight(section) * (naming + using) + defining;
+    const using = 2 * phrases(page) + 2 * dwells(entry) + 5 * Math.log1p(phrases(text)) + Math.log1p(mentions);
+    const defining = entry === home && defines(entry) ? 32 : 0;
+    return weight(section) * (naming + using + defining) + 8 * defines(entry);
   };
   return found.map((entry) => [score(entry), entry.section]).sort(([a], [b]) => b - a).map(([, section]) => section);
 }
@@ -40,7 +45,7 @@ function weight({ page, title }) {
 // The sentence that has most of the query's words, and what follows it.
 function excerpt({ text, code }, query) {
   const found = (piece) => query.filter((term) => words(piece).some(matcher(term))).length;
-  const sentences = (found(text) || !found(code) ? text : code).split(/(?<=[.?!])\s+/);
+  const sentences = (found(text) || !found(code) ? text : code).split(/(?<=[.?!])(?<!\b[A-Z]\.)\s+/); // not at an initial
   const start = sentences.reduce((best, sentence, i) => (found(sentence) > found(sentences[best]) ? i : best), 0);
   let pieces = sentences.slice(start).join(" ").split(" ");
   const first = pieces.findIndex(found);
