@@ -17,6 +17,7 @@ from sphinx_autobuild.middleware import JavascriptInjectorMiddleware
 from sphinx_autobuild.server import RebuildServer
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
+from starlette.middleware.gzip import GZipMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Mount, WebSocketRoute
@@ -79,6 +80,7 @@ def serve(root: Path, port: int, *, open_browser: bool) -> None:
         ],
         middleware=[
             Middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"]),
+            Middleware(GZipMiddleware, compresslevel=1),  # The script must go in before this.
             Middleware(JavascriptInjectorMiddleware, ws_url=address),
         ],
         lifespan=watcher.lifespan,
