@@ -106,7 +106,10 @@ def pitfalls(book: Book, page: Path, argument: str, body: str) -> str:
                 address = (
                     link(page, chapter) + Target("page", chapter, markdown.anchor(title)).fragment
                 )
-                items += f"- [{literal(name[0].upper() + name[1:])}]({address})\n"
+                name = re.sub(
+                    r"^[a-z](?=[a-z']*[ ,])", lambda m: m[0].upper(), name
+                )  # not γ or f(x)
+                items += f"- [{literal(name)}]({address})\n"
         text += f"**{literal(book.numbered_title(chapter))}**\n\n{items}\n" * bool(items)
     return f'<div class="course-pitfalls">\n\n{text}</div>\n'
 
