@@ -83,7 +83,7 @@ class Workbook:
 
     def _relinked(self, page: Path, notebook: NotebookNode) -> NotebookNode:
         def address(target: Target) -> str | None:
-            section = target.fragment
+            section = self._fragment(target)
             if target.path == page and section:
                 return section
             if target.path in self.names:
@@ -95,6 +95,15 @@ class Workbook:
             return link(self.folder / self.names[page], end) + section
 
         return self.book.relinked(page, notebook, address)
+
+    def _fragment(self, target: Target) -> str:
+        """JupyterLab does not decode the %C3%B6 of an anchor, so name the heading's cell."""
+        is_encoded = target.fragment[1:] != target.section
+        if is_encoded and target.path in self.book.chapters:
+            for cell in self.book.for_students(target.path).cells:
+                if target.section in (anchor(h.text) for h in cells.pieces_of(cell, "heading")):
+                    return f"#cell-id={cell.id}"
+        return target.fragment
 
     def _start_page(self) -> NotebookNode:
         book, here = self.book, self.folder / START
