@@ -323,11 +323,14 @@ class _Elements(HTMLParser):
             self.open.append(piece)
 
     def handle_endtag(self, tag: str) -> None:
+        end = self.source.find(">", self.here()) + 1 or len(self.source)
+        if tag == "details" and all(piece.kind != "fold" for piece in self.open):
+            self.found.append(Piece("fold's end", self.here(), end))  # It began in another cell.
         while any(piece.attributes["<"] == tag for piece in self.open):
             piece = self.open.pop()
             piece.end, piece.inner = self.here(), (piece.inner[0], self.here())
             if piece.attributes["<"] == tag:
-                piece.end = self.source.find(">", self.here()) + 1 or len(self.source)
+                piece.end = end
                 if tag == "summary" and self.open and self.open[-1].kind == "fold":
                     self.open[-1].text = text_of(
                         BeautifulSoup(self.source[slice(*piece.inner)], "html.parser")

@@ -106,9 +106,8 @@ def pitfalls(book: Book, page: Path, argument: str, body: str) -> str:
                 address = (
                     link(page, chapter) + Target("page", chapter, markdown.anchor(title)).fragment
                 )
-                name = re.sub(
-                    r"^[a-z](?=[a-z']*[ ,])", lambda m: m[0].upper(), name
-                )  # not γ or f(x)
+                if re.match("[a-z']+[ ,]", name):  # a word, and not γ or f(x)
+                    name = name[0].upper() + name[1:]
                 items += f"- [{literal(name)}]({address})\n"
         text += f"**{literal(book.numbered_title(chapter))}**\n\n{items}\n" * bool(items)
     return f'<div class="course-pitfalls">\n\n{text}</div>\n'

@@ -6,8 +6,8 @@ folders which those name. A notebook that they can run also lacks its solutions.
 
 import os
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache, cached_property
 from glob import glob
 from pathlib import Path
@@ -19,13 +19,8 @@ from coursekit import cells, markdown, python
 from coursekit.contents import PAGE_TYPES, Contents
 from coursekit.markdown import Change, Piece
 from coursekit.project import LITTER, CourseError, files_under, read_page, read_text, read_yaml
+from coursekit.solutions import solutions
 
-ANSWER = re.compile(r"\b(solution|answer)s?\b", re.IGNORECASE)
-ASIDE = re.compile(
-    r"\b(proof|derivation|details?|notes?|aside|remarks?|background|optional|more|why|examples?)\b",
-    re.IGNORECASE,
-)
-ANSWER_HEADING = re.compile(r"[\W\d]*(model |sample |worked )?(solution|answer)s?\b", re.IGNORECASE)
 REGION = r"(?ims)^([ \t]*)#+ *BEGIN {0}\b.*?(^[ \t]*#+ *END {0}\b[^\n]*|\Z)"  # nbgrader's marks
 CELL_METADATA = ("tags", "slideshow", "jupyter")
 
@@ -233,58 +228,6 @@ def for_students(notebook: NotebookNode) -> NotebookNode:
     notebook = shown(notebook)
     notebook.cells = [cell for cell in notebook.cells if cell.source or cell.id in blanks]
     return notebook
-
-
-def solutions(notebook: NotebookNode) -> Iterator[tuple[int, int, int]]:
-    """Yield the cell, start and end of each solution. A fold is one unless it clearly is not."""
-    after_exercise = False
-    for index, start, end, titles in cells.outline(notebook):
-        cell = notebook.cells[index]
-        in_exercise = any(map(cells.EXERCISE.match, titles))
-        in_exercise |= bool(index and cells.checked_name(notebook.cells[index - 1]))
-        after_exercise |= in_exercise
-        under_answer = after_exercise and any(map(ANSWER_HEADING.match, titles[1:] or titles))
-        if under_answer or "solution" in cells.tags(cell) or _says_solution(cell):
-            yield index, start, end
-        for fold in (fold for fold in folds(cell) if start <= fold.start < end):
-            is_aside = not in_exercise and ASIDE.search(fold.text) and not ANSWER.search(fold.text)
-            is_self_check = titles[-1:] == ["Check yourself"] and fold.text == "Answer"
-            is_marked = "public" in (fold.attributes.get("class") or "").split()
-            if not (cells.is_hint(fold) or is_aside or is_self_check or is_marked):
-                yield index, fold.start, fold.end
-                if fold.inner[1] == len(cell.source):  # It is not closed in this cell.
-                    yield from _rest_of_fold(notebook, index)
-
-
-def folds(cell: NotebookNode) -> Iterator[Piece]:
-    """Yield a cell's <details>, and the MyST directives that fold or are called a solution."""
-    yield from cells.pieces_of(cell, "fold")
-    if cell.cell_type != "markdown" or not re.search(r"[`~:]{3} *\{", cell.source):
-        return
-    for fence in markdown.pieces(cell.source, myst=True):
-        if fence.kind == "fence" and (head := re.match(r"\{(\S+)\}(.*)", fence.address)):
-            name, classes = head[1], " ".join(re.findall(r"(?m)^:class:(.*)", fence.text))
-            title = (re.sub("^(admonition|dropdown|toggle)$", "", name) + head[2]).strip()
-            if {name, *classes.split()} & {"dropdown", "toggle"} or ANSWER_HEADING.match(title):
-                yield replace(fence, text=title, attributes={"class": classes})
-
-
-def _rest_of_fold(notebook: NotebookNode, first: int) -> list[tuple[int, int, int]]:
-    """Return the cells after `first` up to a spare </details>, or none if there is no such tag."""
-    rest: list[tuple[int, int, int]] = []
-    for index, cell in enumerate(notebook.cells[first + 1 :], first + 1):
-        own = {fold.end for fold in cells.pieces_of(cell, "fold") if fold.inner[1] < fold.end}
-        for tag in re.finditer("(?i)</details>", cell.source):
-            if cell.cell_type == "markdown" and tag.end() not in own:
-                return [*rest, (index, 0, tag.end())]
-        rest.append((index, 0, len(cell.source)))
-    return []
-
-
-def _says_solution(cell: NotebookNode) -> bool:
-    """Say whether a code cell opens with a comment such as "# Solution 2"."""
-    title = r"\s*#+ *(@title +)?(solution|answer)[ \d.:]*\n\s*\S"
-    return cell.cell_type == "code" and bool(re.match(title, cell.source, re.IGNORECASE))
 
 
 def _cut(cell: NotebookNode, changes: list[Change]) -> None:

@@ -13,11 +13,11 @@ from coursekit import cells, markdown, python
 from coursekit.contents import PAGE_TYPES
 from coursekit.outputs import TEXT_TYPES
 from coursekit.project import CourseError, name_of, place
-from coursekit.public import ANSWER, Book, folds, solutions
+from coursekit.public import Book
+from coursekit.solutions import ANSWER, folds, labels, solutions
 
 Findings = Iterator[tuple[int, str]]  # the cell, and what is wrong with it
 FIGURE = re.compile(r"\bFigure\s(\d+)")
-SOLUTION_LABEL = re.compile(r"(?im)^[> ]*(\*+|_+|<\w+>)?(solution|answer)[ \d]*([.:*_]|</(?!summ))")
 EQUATION = re.compile(r"\b[Ee]quation\s\((\d+)\)")
 
 
@@ -156,9 +156,12 @@ def _numbering(notebook: NotebookNode) -> Findings:
 
 
 def withheld(book: Book, page: Path) -> Findings:
-    """What students will lack or get, where the author may not expect it. This is only advice."""
+    """What students will not get, where the author may not expect it. This is only advice."""
     notebook = book.source(page)
     for index, start, _ in solutions(notebook):
+        for label in labels(notebook.cells[index]):
+            if label.start() == start:
+                yield index, f"students lack what follows “{label[1]}”. A fold would mark its end."
         for fold in folds(notebook.cells[index]):
             if fold.start == start and not ANSWER.search(fold.text):
                 yield (
@@ -168,11 +171,9 @@ def withheld(book: Book, page: Path) -> Findings:
                         'To hand it out, begin it with <details class="public">.'
                     ),
                 )
-    given = {cell.id: cell.source for cell in book.for_students(page).cells}
+    given = {cell.id for cell in book.for_students(page).cells}
     hidden: set[str] = set()
     for index, cell in enumerate(notebook.cells):
-        if cell.cell_type == "markdown" and SOLUTION_LABEL.search(given.get(cell.id, "")):
-            yield index, "students get this solution. To withhold a cell, give it the tag solution."
         defined, needed = python.names(cell.source if cell.cell_type == "code" else "")
         if cell.id in given and (lost := needed & hidden):
             yield (

@@ -14,7 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from helpers._accuracy import Goal, Probes
 from helpers._canonical import Arrays, moments, solve
 from helpers._kernels import Kernel, squares
-from helpers._processor import chunks, threads_for
+from helpers._processor import threads_for
 
 MAX_RANK = 5000  # Two views of this rank take about 2 GB to solve.
 FULL = 0.95  # At this share of MAX_RANK, there is too little room for another round.

@@ -9,8 +9,8 @@ from bs4 import Tag
 from nbformat import NotebookNode
 
 from coursekit import cells, markdown, python
-from coursekit.public import ANSWER
 from coursekit.site.render import code_block, fragment
+from coursekit.solutions import ANSWER
 
 SCREEN_ONLY = (
     "script, .headerlink, .chapter-links, .toctree-wrapper, course-exercise .notice, "

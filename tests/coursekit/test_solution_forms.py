@@ -1,4 +1,4 @@
-"""Solutions as authors write them for other tools are withheld too, or pointed out."""
+"""Solutions as authors write them for other tools are withheld too."""
 
 import pytest
 
@@ -51,16 +51,29 @@ def test_a_fold_that_is_never_closed_ends_with_its_cell():
 
 
 @pytest.mark.parametrize(
-    ("source", "is_pointed_out"),
+    ("cells", "kept"),
     [
-        ("**Solution.** It is 3.", True),
-        ("What is it?\n\nAnswer: 3", True),
-        ("<b>Solution 2</b>", True),
-        ("Answer in one sentence.", False),
-        ("<details><summary>Solution</summary>\n\n**Answer:** 3\n\n</details>", False),
-        ("## Check yourself\n\n<details>\n<summary>Answer</summary>3</details>", False),
+        (["md:**Solution.** It is 3."], ""),
+        (["md:What is it?\n\nAnswer: 3", "starter"], "\nWhat is it?\nstarter"),
+        (["md:<b>Solution 2</b>", "x = 3", "x", "md:Next", "y"], "\nNext\ny"),
+        (["md:Solution: 3\n\n## Exercise 2", "starter"], "\n## Exercise 2\nstarter"),
     ],
 )
-def test_a_solution_in_plain_text_is_pointed_out(course, source, is_pointed_out):
-    page = course.write("md:## Exercise 1", f"md:{source}")
-    assert [index for index, _ in rules.withheld(course.book(), page)] == [2] * is_pointed_out
+def test_what_follows_a_label_is_withheld_and_pointed_out(course, cells, kept):
+    page = course.write("md:## Exercise 1", *cells)
+    assert text(course.book().for_students(page)).endswith(f"## Exercise 1{kept}")
+    assert [index for index, _ in rules.withheld(course.book(), page)] == [2]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "## Exercise 1\n**Answer** in one sentence.",
+        "## Exercise 1\nFind the\nsolution. Is it unique?",
+        "## Exercise 1\nWhy?\n\n**Answer:**",
+        "## Exercise 1\n```text\nAnswer: 3\n```",
+        "## Margins\nSolution: let some points in.",
+    ],
+)
+def test_a_label_that_gives_nothing_away_stays(source):
+    assert text(for_students(notebook(f"md:{source}", "code"))) == f"{source}\ncode"
