@@ -3,16 +3,28 @@
 import os
 import threading
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
+from functools import partial, partialmethod
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from unittest.mock import patch
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import BrowserType, expect
 
 from coursekit.project import CourseError
 from coursekit.site import live
 from coursekit.site.browser import chromium
 from tests import ROOT
+
+# Chromium would load its address bar's pop-ups for every test, at half a second each time.
+SWITCHED_OFF = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
+    # This list replaces Playwright's, which keeps the browser predictable and off the network.
+    "AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,"
+    "DestroyProfileOnBrowserClose,HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,"
+    "MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch,"
+    "SuppressFullscreenFromUnfocusedView,TcpPortRandomizationWin,ThirdPartyStoragePartitioning,"
+    "msEdgeUpdateLaunchServicesPreferredVersion,msForceBrowserSignIn"
+)
 
 
 def unavailable(reason):
@@ -21,9 +33,11 @@ def unavailable(reason):
 
 @pytest.fixture(scope="module")
 def browser():
+    launch = partialmethod(BrowserType.launch, args=[f"--disable-features={SWITCHED_OFF}"])
     with ExitStack() as stack:
         try:
-            found = stack.enter_context(chromium())
+            with patch.object(BrowserType, "launch", launch):
+                found = stack.enter_context(chromium())
         except CourseError as error:
             unavailable(error)
         yield found
