@@ -1,3 +1,5 @@
+import gc
+import os
 import zipfile
 
 import nbformat
@@ -20,6 +22,30 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("course")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes():
+    """The workers fill the cores already, and a library's idle threads would spin on them."""
+    for library in ("OMP", "OPENBLAS", "MKL"):
+        os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Every full collection would otherwise walk through all the libraries.
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_subprocesses(tmp_path_factory):
+    """Hide from subprocesses a parser of IRIs, which jsonschema loads if it can.
+
+    Loading it adds a second to every `import nbformat`, and nothing here checks an IRI.
+    """
+    folder = tmp_path_factory.mktemp("hidden")
+    (folder / "rfc3987_syntax.py").write_text("raise ImportError")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
+        yield
 
 
 class Course:
