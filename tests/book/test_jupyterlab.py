@@ -21,6 +21,8 @@ TARGETS = {"ASCII": "Support vector", "beyond ASCII": "Schölkopf"}
 LINKS = (
     "md:[ASCII](reference/glossary.md#Support-vector), [beyond ASCII](reference/bibliography.md#{})"
 )
+# It returns nothing, since Playwright would copy a widget and all that the widget can reach.
+COMMAND = "async command => { await jupyterapp.commands.execute(...command) }"
 
 
 @pytest.fixture
@@ -71,7 +73,7 @@ def test_from_the_start_page_run_all_slide_and_follow_links(page, lab):
         "(window.jupyterapp?.shell.currentWidget)"
     )
     expect(page.locator(".jp-InputPlaceholder").first).to_contain_text("import")
-    page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+    page.evaluate(COMMAND, ["notebook:run-all-cells"])
 
     slider, image = (
         page.locator("course-slider input").first,
@@ -85,7 +87,7 @@ def test_from_the_start_page_run_all_slide_and_follow_links(page, lab):
     assert page.locator("[data-mime-type='application/vnd.jupyter.stderr']").count() == 0
 
     for name in ("ASCII", "beyond ASCII"):
-        page.evaluate("jupyterapp.commands.execute('docmanager:open', {path: 'links.ipynb'})")
+        page.evaluate(COMMAND, ["docmanager:open", {"path": "links.ipynb"}])
         page.get_by_role("link", name=name, exact=True).click()
         heading = page.get_by_role("heading", name=TARGETS[name], exact=True)
         expect(heading).to_be_in_viewport()
