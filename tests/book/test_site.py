@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from coursekit.cells import exercises
 from coursekit.project import read_text
 from coursekit.site.live import prelude
-from tests import ROOT
+from tests import ROOT, wait_until
 from tests.book import BOOK, address
 from tests.browsing import needs_live_exercises, visit
 
@@ -35,16 +35,30 @@ FLAWS = r"""(() => {
         ].map(e => e.outerHTML.slice(0, 150)),
     ];
 })()"""
-AXE = """async () => (await axe.run({resultTypes: ["violations"], exclude: [["mjx-container"]]}))
-    .violations.filter(fault => ["serious", "critical"].includes(fault.impact))
-    .flatMap(fault => fault.nodes.slice(0, 2)
-        .map(n => [fault.id, n.html.slice(0, 150), n.failureSummary]))"""
+# Serious and critical faults. A rule's impact is fixed, so the lesser rules need not run.
+AXE = """async () => {
+    const lesser = axe._audit.rules.filter(rule => ["minor", "moderate"].includes(rule.impact));
+    const rules = Object.fromEntries(lesser.map(rule => [rule.id, {enabled: false}]));
+    const {violations} = await axe.run({rules, resultTypes: ["violations"], selectors: false});
+    return violations.flatMap(fault => fault.nodes.slice(0, 2)
+        .map(n => [fault.id, n.html.slice(0, 150), n.failureSummary]));
+}"""
 SETTLED = "document.getAnimations().filter(a => a instanceof CSSTransition).length == 0"
 
 
 @cache
 def soup(name):
     return BeautifulSoup(read_text(SITE / name), "html.parser")
+
+
+@cache
+def anchors(name):
+    return {tag["id"] for tag in soup(name)(id=True)}
+
+
+@cache
+def weight(file):
+    return len(gzip.compress(file.read_bytes(), 6))
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -56,7 +70,7 @@ def test_a_page_is_light_whole_and_accessible_on_a_phone_and_in_the_dark(page, s
     page.wait_for_load_state("networkidle")
     files = [SITE / unquote(url.removeprefix(site)) for url in asked if url.startswith(site)]
     assert SITE / name in files
-    assert sum(len(gzip.compress(file.read_bytes(), 6)) for file in files) < 1_000_000
+    assert sum(map(weight, files)) < 1_000_000
 
     page.evaluate(axe)
     page.evaluate("all('img').forEach(image => image.loading = 'eager')")
@@ -69,6 +83,25 @@ def test_a_page_is_light_whole_and_accessible_on_a_phone_and_in_the_dark(page, s
         page.wait_for_function(SETTLED)
         assert not page.evaluate(AXE)
     assert not page.evaluate(FLAWS) and not page.faults
+
+
+def test_these_checks_see_planted_faults(page, site, axe):
+    faults = """<p style="color: #eee">faint</p> <p style="font-size: 9px">tiny</p>
+        <p>raw $x$</p> <img src="lost.png" onerror="lost()">"""
+    visit(page, site + "book/svm/index.html")
+    with page.expect_event("pageerror"):
+        page.locator("article").evaluate("(article, html) => article.innerHTML += html", faults)
+    page.evaluate(axe)
+    assert {rule for rule, *_ in page.evaluate(AXE)} == {"color-contrast", "image-alt"}
+    raw, tiny = page.evaluate(FLAWS)
+    assert "$x$" in raw and "tiny" in tiny
+    assert sorted(fault.partition(":")[0] for fault in page.faults) == ["404", "script"]
+
+
+def test_firefox_reports_a_script_s_error(firefox, site):
+    firefox.visit(site + "book/svm/index.html")
+    firefox.run("document.body.setAttribute('onclick', 'lost()'), document.body.click()")
+    wait_until(lambda: firefox.run("true") and firefox.errors)
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -84,7 +117,7 @@ def test_links_and_anchors_lead_somewhere_and_images_are_described(site, name):
         if not link["href"].startswith("https://"):
             file, _, anchor = unquote(urljoin(name, link["href"])).partition("#")
             assert (SITE / file).is_file(), link
-            assert not anchor or soup(file).find(id=anchor), link
+            assert not anchor or anchor in anchors(file), link
     for image in soup(name).select("article img"):
         assert len(image["alt"].split()) >= 5, image["alt"]
 
