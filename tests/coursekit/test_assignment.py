@@ -26,7 +26,7 @@ ANSWERS = {
     "special": ("return x * x", 2),
     "wrong": ("return x", 0),
     "blank": ("raise NotImplementedError()", 0),
-    "endless": ("while x > 2: pass\n    return 4", 2),
+    "endless": ("import time\n    while x > 2: time.sleep(0.01)\n    return 4", 2),
 }
 
 
