@@ -86,7 +86,7 @@ def test_bad_data(Model):
 )
 def test_bad_settings_are_named(name, values):
     for value in values:
-        with pytest.raises((ValueError, TypeError), match=name):
+        with pytest.raises((ValueError, TypeError), match=rf"^(Set )?{name}\b"):
             KernelCCA(**{name: value}).fit(*views())
 
 
@@ -127,7 +127,8 @@ class Renamed(CCA):
     [CCA(), Renamed(), KernelCCA()],
     expected_failed_checks=exceptions,
 )
-def test_scikit_learn_conventions(estimator, check):
+def test_scikit_learn_conventions(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # Without it, one check skips itself.
     check(estimator)
 
 

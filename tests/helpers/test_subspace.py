@@ -32,7 +32,8 @@ def textbook(X, y, r, points):
 
 # The poor_score tag waives one demand, 83% on 2-D blobs, which lines through the origin miss.
 @parametrize_with_checks([SubspaceClassifier()])
-def test_scikit_learn_checks(estimator, check):
+def test_scikit_learn_checks(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # Without it, one check skips itself.
     check(estimator)
 
 
