@@ -21,7 +21,7 @@ def test_it_shows_what_changed_and_a_second_run_changes_no_byte(course):
     course.run("refresh")
     course.edit("1 / 4", "1 / 5")
     report = course.run("refresh")
-    assert "- 0.25" in report and "+ 0.2" in report and "cell 3: the text says 0.25" in report
+    assert "- 0.25" in report and "+ 0.2\n" in report and "cell 3: the text says 0.25" in report
     stored = course.chapter.read_bytes()
     assert "unchanged" in course.run("refresh")
     assert course.chapter.read_bytes() == stored
@@ -104,7 +104,7 @@ def test_a_notebook_as_an_editor_saves_it_is_put_right(course):
             '{"nbformat": 4, "metadata": {}, "cells": [{}]}',
             "cell 1 is not valid",
         ),
-        ("_toc.yml", "root: index\nchapters:\n\t- file: a", "line 3"),
+        ("_toc.yml", "root: index\nchapters:\n\t- file: a", "in _toc.yml, line 3"),
         ("_toc.yml", "root: index\nchapters:\n- file: book/typo", "line 3: book/typo is not"),
         ("_toc.yml", "format: jb-book", "needs a `root:` line"),
         ("_toc.yml", "", "_toc.yml should hold"),

@@ -32,9 +32,9 @@ def test_without_the_extra_it_says_how_to_get_it(monkeypatch, missing):
     [
         (np.zeros((20, 20, 3)), "put it in a list"),
         (np.zeros((20, 20)), "put it in a list"),
-        (["cat.jpg"], "shape"),
-        (np.zeros((2, 20, 20, 4)), "shape"),
-        (np.zeros((2, 3, 20, 20)), "shape"),
+        (["cat.jpg"], r"must have the shape .* not \(\)"),
+        (np.zeros((2, 20, 20, 4)), r"must have the shape .* not \(20, 20, 4\)"),
+        (np.zeros((2, 3, 20, 20)), r"must have the shape .* not \(3, 20, 20\)"),
         (np.full((2, 20, 20), 255.0), "divide by 255"),
         (np.full((2, 20, 20), 255), "divide by 255"),
         (np.full((2, 20, 20), np.nan), "between 0 and 1"),
