@@ -24,7 +24,9 @@ def test_a_chapter_is_complete(path):
     folds = [fold.text for cell in notebook.cells for fold in cells.pieces_of(cell, "fold")]
     assert folds.count("Solution") == sum(bool(re.match(r"Exercise \d", t)) for t in titles)
     assert folds.count("Solution") + any(title.startswith("Project: ") for title in titles) >= 4
-    for exercise in cells.exercises(notebook):
+    exercises = list(cells.exercises(notebook))
+    assert exercises and any(map(rules.captions, cells.code_cells(notebook)))
+    for exercise in exercises:
         assert exercise.mistakes, f"{exercise.name} has no wrong answer for its check to reject"
         assert "not attempted" in printed(notebook.cells[exercise.index])
     assert not re.search(r"```\{|^:::", text, re.MULTILINE), "JupyterLab cannot show directives"
@@ -52,7 +54,7 @@ def test_the_students_chapters_have_all_the_code_and_no_solution():
 def test_most_exercises_run_in_the_page():
     notebooks = [BOOK.shown(path) for path in BOOK.chapters]
     runs = [live.prelude(n, e) is not None for n in notebooks for e in cells.exercises(n)]
-    assert sum(runs) >= 0.8 * len(runs)
+    assert sum(runs) >= 0.8 * len(runs) > 0
 
 
 def test_the_prose_check_catches_95_per_cent_of_slips_in_a_last_digit():
@@ -69,16 +71,16 @@ def test_the_prose_check_catches_95_per_cent_of_slips_in_a_last_digit():
 
 
 def test_run_all_downloads_nothing_until_the_reader_asks():
-    for cell in (cell for path in BOOK.chapters for cell in cells.code_cells(BOOK.source(path))):
-        if python.calls(cell.source, "fetch_cats_and_dogs"):
-            asked = []
-            exec(cell.source, {"fetch_cats_and_dogs": lambda asked=asked: asked.append(True)})
-            assert not asked
+    code = [cell.source for path in BOOK.chapters for cell in cells.code_cells(BOOK.source(path))]
+    downloads = [source for source in code if python.calls(source, "fetch_cats_and_dogs")]
+    assert downloads
+    for source in downloads:
+        exec(source, {"fetch_cats_and_dogs": lambda: pytest.fail("It downloads unasked.")})
 
 
 def test_the_guide_s_term_has_every_chapter_once_and_after_what_it_needs():
     weeks = re.findall(r"(?m)^\| (\d+) \| (.*?) \|", read_text(ROOT / "docs" / "instructors.md"))
     order = [name for _, names in weeks for name in re.findall(r"`(\w+)`", names)]
     assert len(weeks) == 12 and sorted(order) == sorted(path.stem for path in BOOK.chapters)
-    for path in BOOK.chapters:
-        assert all(order.index(need.stem) < order.index(path.stem) for need in needs(BOOK, path))
+    pairs = [(need.stem, path.stem) for path in BOOK.chapters for need in needs(BOOK, path)]
+    assert pairs and all(order.index(need) < order.index(chapter) for need, chapter in pairs)

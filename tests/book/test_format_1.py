@@ -43,9 +43,8 @@ def test_a_workbook_keeps_every_file_and_its_answers_are_carried_over(released):
     assert len(chapters) == 14 and before == {path: path.read_bytes() for path in before}
     for path in chapters:
         new = read_notebook(path.with_stem(f"{path.stem}-updated"))
-        assert [e.starter for e in exercises(new)] == [
-            e.starter for e in exercises(read_notebook(path))
-        ]
+        answers = [e.starter for e in exercises(read_notebook(path))]
+        assert answers and [e.starter for e in exercises(new)] == answers
         assert len(new.cells) == len(
             BOOK.for_students(ROOT / "book" / path.relative_to(work)).cells
         )

@@ -36,7 +36,7 @@ def test_a_shorter_course_needs_no_other_edit(course, kept):
     course.run("build")
     front = course.soup("index")
     assert len(front.select(".gallery li")) == len(front.select(".course-map li")) == len(kept)
-    assert "Projections and subspaces" not in course.page("index")
+    assert BOOK.title(ROOT / "book/subspaces/index.md").split(". ")[-1] not in course.page("index")
 
 
 def test_upstream_s_changes_merge_with_an_instructor_s(tmp_path, monkeypatch):

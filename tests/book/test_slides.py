@@ -17,7 +17,7 @@ MEASURE = """() => Reveal.getSlides().map((section, number) => {
             > all(".slides")[0].getBoundingClientRect().height + 1,
         title: all("h1, h2, h3", slide)[0].textContent,
         notes: section.lastElementChild.textContent.trim(),
-        hasEvidence: all(".cell_output", slide).length > 0, steps: all(".fragment", slide).length,
+        hasEvidence: all(".cell_output", slide).length > 0, figures: scales.length,
     };
 })"""
 
@@ -29,9 +29,10 @@ def test_a_deck_carries_a_lecture_at_a_size_that_a_room_can_read(page, site, pat
     assert len(slides) >= 15 and page.locator(".fit mjx-container").count()
     assert page.locator("[data-mjx-error], g[fill='red']").count() == 0
     assert not [(s["number"], s["zoom"]) for s in slides if s["overflows"] or s["zoom"] < 0.75]
-    assert not [(s["number"], s["label"]) for s in slides if s["label"] < 18]
+    assert any(slide["figures"] for slide in slides)
+    assert not [(s["number"], s["label"]) for s in slides if not s["label"] >= 18]  # NaN too
     assert "$" not in "".join(page.locator(".fit :is(p, li, td)").all_text_contents())
     assert sum(bool(slide["notes"]) for slide in slides) > len(slides) / 2
     pitfalls = {slide["title"] for slide in slides if slide["title"].startswith("Pitfall")}
-    assert pitfalls <= {slide["title"] for slide in slides if slide["hasEvidence"]}
+    assert pitfalls and pitfalls <= {slide["title"] for slide in slides if slide["hasEvidence"]}
     assert "Take-aways" in [slide["title"] for slide in slides] and not page.faults

@@ -41,8 +41,9 @@ def test_a_slider_on_a_slow_line_never_mislabels_and_fetches_the_wanted_frame_fi
     expect(label).to_have_text("7")
     expect(notice).to_be_empty()
     assert frames[7]["src"].endswith(asked[0])
+    page.evaluate("new Promise(requestAnimationFrame)")
     seen = set(page.evaluate("[...pairs]"))
-    assert seen <= {"3 Noise number 3. true", "7 Noise number 7. true"}
+    assert seen == {"3 Noise number 3. true", "7 Noise number 7. true"}
 
 
 def test_a_slider_says_when_it_is_offline_and_recovers(page, site):
@@ -141,7 +142,9 @@ def test_a_phone_enlarges_figures_scrolls_code_and_closes_its_drawer(page, site)
     page.locator("#figure-1 img").tap()
     assert page.locator("dialog.enlarged img").bounding_box()["width"] >= 640
     page.get_by_role("button", name="Close").tap()
-    for block in page.locator(".cell:has-text('a_very_long') pre").all():
+    blocks = page.locator(".cell:has-text('a_very_long') pre")
+    expect(blocks).to_have_count(2)
+    for block in blocks.all():
         assert block.evaluate("e => e.scrollWidth > e.clientWidth && e.tabIndex == 0")
     for _ in range(2):
         page.locator("button.secondary-toggle").tap()

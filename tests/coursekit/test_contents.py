@@ -87,9 +87,11 @@ def test_a_glob_and_awkward_titles_and_names(course):
     course.run("build")
     front, shown = course.soup("index"), r'234 a[0] <b ] "c" \(\gamma\)'
     assert [a.text for a in front.select(".gallery a")] == [f"1. {shown}", "2. Week 2 lab"]
-    for link in front.select(":is(.course-map, .course-pitfalls) li:first-child a"):
+    for overview in (".course-map", ".course-pitfalls"):
+        link = front.select_one(f"{overview} li a")
         file, _, anchor = link["href"].partition("#")
         assert link.text == shown and unquote(file) == "book/part/c# notes.html"
+        assert bool(anchor) == (overview == ".course-pitfalls")
         assert not anchor or course.soup("book/part/c# notes").find(id=unquote(anchor))
     assert "γ &#8212;" in course.page("book/part/c# notes") and "The lecturers" in course.page(
         "index"

@@ -139,7 +139,8 @@ def test_nothing_private_is_in_anything_that_is_made(course, monkeypatch):
     course.run("refresh")
     course.run("build")
     course.run("slides")
-    assert "PRIVATE" in course.everything_in("_build/html")
+    for folder in ("_build/html", "_build/slides"):
+        assert "PRIVATE" in course.everything_in(folder)
 
     course.list("one", "#lost", "#two", "#gone")
     course.run("build")
