@@ -6,6 +6,7 @@ import threading
 import tracemalloc
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import cv2
 import numpy as np
@@ -307,7 +308,8 @@ def test_a_truncated_file_is_named(tmp_path, suffix, kept):
 @pytest.mark.parametrize("height", [13_000, 90_000])
 def test_our_size_limit_stands_in_for_pillows(tmp_path, monkeypatch, height):
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
-    assert_close(read_image(save(tmp_path / "a.tif")), CAT / 255)
+    for name in "a.png", "a.tif":
+        assert_close(read_image(save(tmp_path / name)), CAT / 255)
     with pytest.raises(ValueError, match="huge.png is over the limit of 250,000,000"):
         read_image(png(tmp_path / "huge.png", 20_000, height, 8, 0, []))
     assert Image.MAX_IMAGE_PIXELS == 100
@@ -324,17 +326,20 @@ def test_any_shape_and_size(tmp_path_factory, h, w, side, level):
     assert np.allclose(small.shape, np.array([h, w]) * max(small.shape) / max(h, w), atol=1)
 
 
-def test_a_large_photo_is_shrunk_faithfully_in_little_memory(tmp_path):
+def test_a_large_photo_is_shrunk_faithfully_in_little_memory(tmp_path, monkeypatch):
     photo = np.asarray(Image.fromarray(data.coffee()).resize((2560, 1920)))
     path = save(tmp_path / "a" / "a.jpg", np.rot90(photo), exif=exif(6))
     grey = rgb2gray(photo)
     assert_close(read_image(path, True, max_side=128), downscale_local_mean(grey, 20), 0.006)
+    shrunk = Mock(wraps=_decoding._shrunk)  # tracemalloc cannot see Pillow's own memory.
+    monkeypatch.setattr(_decoding, "_shrunk", shrunk)
     tracemalloc.start()
     small = read_folder(tmp_path)[0][0]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert_close(small, downscale_local_mean(grey[:, 320:-320], 30), 0.006)
     assert peak < photo.nbytes / 10
+    assert shrunk.call_args.args[0].size == (1920 // 8, 2560 // 8)
 
 
 @pytest.mark.filterwarnings("error")
