@@ -3,7 +3,7 @@ import sys
 
 from nbformat.v4 import new_code_cell, new_notebook
 
-from coursekit.outputs import text_outputs
+from coursekit.outputs import merge_streams, text_outputs
 from coursekit.run import execute, side_by_side
 from tests import ROOT
 
@@ -24,4 +24,4 @@ def test_a_notebook_shows_a_bar_and_stores_nothing_of_it(tmp_path):
     notebook = new_notebook(cells=[new_code_cell(LONG_WORK)])
     [ran] = side_by_side(lambda *where: execute(notebook, *where), [tmp_path / "a.ipynb"], ROOT)
     assert [output.output_type for output in ran.cells[0].outputs] == ["display_data"]
-    assert text_outputs(ran.cells[0]) == []
+    assert text_outputs(ran.cells[0]) == merge_streams(ran.cells[0].outputs) == []
