@@ -231,6 +231,8 @@ def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
 
 
 def _upright(image: Image.Image, orientation: int) -> Image.Image:
+    if orientation == 1:
+        return image
     image.info = {}  # Other metadata may be damaged, and Pillow would try to rewrite them.
     image.getexif()[ExifTags.Base.Orientation] = orientation
     return ImageOps.exif_transpose(image)

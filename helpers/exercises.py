@@ -89,4 +89,6 @@ def _shape(array: np.ndarray) -> str:
 
 
 def _brief(value: Any) -> str:
+    if isinstance(value, str):  # Without its quotes, "1" would look like the number.
+        return repr(str(value))
     return f"{value:.7g}" if isinstance(value, np.floating) else str(value)

@@ -14,6 +14,7 @@ from helpers._folders import find_pictures
 from helpers.progress import progress
 
 READERS = min(os.cpu_count() or 1, 4)  # Each holds one picture in memory.
+BATCHES = 100  # Handing a small file to a thread on its own takes longer than reading it.
 
 
 class Pictures(tuple[np.ndarray, np.ndarray]):
@@ -95,11 +96,16 @@ def read_folder(path: str | Path, size: int = 64, gray: bool = True) -> Pictures
     _check_side("size", size)
     files, labels, groups, splits = zip(*find_pictures(path))
     images = np.empty((len(files), size, size) if gray else (len(files), size, size, 3))
+
+    def read(batch: np.ndarray) -> None:
+        for i in batch:
+            images[i] = decode(files[i], gray, size, square=True)
+
+    batches = np.array_split(range(len(files)), min(len(files), BATCHES))
     with our_size_limit(), ThreadPoolExecutor(READERS) as pool:
-        decoded: Any = pool.map(lambda file: decode(file, gray, size, square=True), files)
-        with closing(decoded):  # After Ctrl-C, this cancels the files that are still waiting.
-            for i, image in enumerate(progress(decoded, "Reading pictures", len(files))):
-                images[i] = image
+        results: Any = pool.map(read, batches)
+        with closing(results):  # After Ctrl-C, this cancels the batches that are still waiting.
+            list(progress(results, "Reading pictures", len(batches)))
     pictures = Pictures((images, np.array(labels)))
     pictures.files, pictures.groups, pictures.splits = (
         list(files),

@@ -18,9 +18,7 @@ MAX_SIDE = 10_000  # An eigenproblem of this order takes minutes, and about 2 GB
 # eigh finds each eigenvalue to 1e-16 of the largest. If a wanted one is below this share of the
 # largest, it has fewer than nine correct digits, so we use the SVD instead.
 WEAKEST_EIGENVALUE = 1e-7
-# Samples this close to a subspace, relative to their length, count as inside it. Rounding in a
-# basis can reach 1e-16 / √WEAKEST_EIGENVALUE, and we allow 30 times as much.
-BASIS_ROUNDING = 1e-11
+NEAR = 1e-3  # Samples farther from a subspace than this share of their length are surely outside.
 
 
 class SubspaceClassifier(ClassifierMixin, BaseEstimator):
@@ -71,7 +69,8 @@ class SubspaceClassifier(ClassifierMixin, BaseEstimator):
         size = max(map(len, bases))
         if size == 0:
             raise ValueError("X holds only zeros, which have no direction.")
-        if _all_in_subspace(X, max(bases, key=len)):
+        # The first test is quick, and spares nearly all data the second.
+        if _all_near(X, max(bases, key=len)) and len(_basis(X, size + 1)) <= size:
             raise ValueError(
                 f"n_components={self.n_components} must be below {size}, the number of dimensions "
                 f"that the samples span (their {X.shape[1]} features are not independent): "
@@ -206,12 +205,11 @@ def _basis(X: np.ndarray, size: int) -> np.ndarray:
     return basis
 
 
-def _all_in_subspace(X: np.ndarray, basis: np.ndarray) -> bool:
-    """Say whether every sample lies in the subspace of `basis`, apart from rounding."""
-    rounding = np.finfo(np.float32).eps if X.dtype == np.float32 else BASIS_ROUNDING
+def _all_near(X: np.ndarray, basis: np.ndarray) -> bool:
+    """Say whether the samples all lie in or near the subspace of `basis`."""
     for rows in gen_batches(len(X), max(1, BLOCK // X.shape[1])):
         block = _floats(X[rows])
-        if np.linalg.norm(block - block @ basis.T @ basis) > rounding * np.linalg.norm(block):
+        if np.linalg.norm(block - block @ basis.T @ basis) > NEAR * np.linalg.norm(block):
             return False
     return True
 

@@ -35,19 +35,6 @@ def pytest_collection_finish():
     gc.freeze()  # Every full collection would otherwise walk through all the libraries.
 
 
-@pytest.fixture(scope="session", autouse=True)
-def quick_subprocesses(tmp_path_factory):
-    """Hide from subprocesses a parser of IRIs, which jsonschema loads if it can.
-
-    Loading it adds a second to every `import nbformat`, and nothing here checks an IRI.
-    """
-    folder = tmp_path_factory.mktemp("hidden")
-    (folder / "rfc3987_syntax.py").write_text("raise ImportError")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
-        yield
-
-
 class Course:
     """A course of one chapter, in the current folder."""
 

@@ -12,8 +12,8 @@ from helpers.exercises import checking, expect
         ([[1], [2]], [1, 2], "expected an array of shape (2,), but got an array of shape (2, 1)"),
         ([1, 3], [1, 2], "expected 2 at index [1], but got 3. Hint."),
         (np.nan, 1.5, "expected 1.5, but got nan"),
-        (["a"], ["b"], "expected b at index [0], but got a"),
-        ("1", 1, "✗ f: expected 1, but got "),
+        (["a"], ["b"], "expected 'b' at index [0], but got 'a'"),
+        ("1", 1, "✗ f: expected 1, but got '1'"),
     ],
 )
 def test_the_verdict_says_what_is_wrong(capsys, got, want, verdict):

@@ -451,7 +451,7 @@ def test_an_interruption_abandons_the_waiting_files(tmp_path, monkeypatch):
 
     def slowly(file, *_, **__):
         begun.append(file)
-        assert file.name == "0.png" or leaving.wait(10)
+        assert file.name in ("0.png", "1.png") or leaving.wait(10)  # the first batch
 
     monkeypatch.setattr("helpers.images.ThreadPoolExecutor", Pool)
     monkeypatch.setattr("helpers.images.decode", slowly)

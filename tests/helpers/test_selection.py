@@ -51,6 +51,7 @@ def test_long_tables_and_workers_give_the_same_scores(monkeypatch):
     expected = rbf_grid_scores(*case)
     np.testing.assert_allclose(rbf_grid_scores(*case, n_jobs=2), expected)
     monkeypatch.setattr(selection, "MAX_SHARED_ROWS", 10)
+    assert not selection._worth_sharing(*map(np.asarray, case))
     np.testing.assert_allclose(rbf_grid_scores(*case), expected)
 
 

@@ -4,7 +4,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy.linalg import orth, subspace_angles
 from sklearn.datasets import load_digits, load_iris
@@ -189,6 +189,7 @@ def test_bad_input_is_named_and_leaves_no_model(model, data, labels, message):
 
 
 @given(seeds, st.sampled_from(["zero", "copy", "mixed"]), st.sampled_from([float, np.float32]))
+@example(256, "copy", np.float32)  # One class's basis misses the others by more than rounding.
 def test_features_that_add_no_dimension_make_no_room(seed, kind, dtype):
     iris, species = load_iris(return_X_y=True)
     rng = np.random.default_rng(seed)
