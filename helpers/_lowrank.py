@@ -4,6 +4,7 @@ Features G approximate the kernel matrix K. A row's *residual* is its entry on t
 K - G Gᵀ. `_accuracy.py` says whether the features are enough.
 """
 
+import math
 import warnings
 from functools import partial
 
@@ -25,7 +26,7 @@ SINGLE_SHARE = 0.2  # Single precision is used if, at worst, it costs this share
 # These change the speed and not the accuracy. They were tuned on photographs and on tables.
 FIRST_CANDIDATES = 24  # for the rough features
 CANDIDATES = 200  # the fewest in a later round
-PIVOT_TOLERANCE = 24  # At first, a landmark's residual must exceed this many harmless eigenvalues.
+PIVOT_TOLERANCE = 40  # At first, a landmark's residual must exceed this many harmless eigenvalues.
 TIGHTENING = 8  # Each round divides that tolerance by this.
 FEWEST_PROBES, MOST_PROBES = 128, 2000
 PROBE_SHARE = 1 / 16  # The probes' kernel matrix has this share of the size of G.
@@ -90,8 +91,9 @@ class FeatureMap:
 
     def candidates(self, goal: Goal, excess: float) -> np.ndarray:
         """Return the rows from which to choose the next landmarks."""
-        n, count = len(self.X), max(CANDIDATES, self.rank)
-        if n <= min(2 * (self.rank + count), MAX_RANK):  # Few enough to offer every row.
+        n = len(self.X)
+        count = max(CANDIDATES, self.rank, math.isqrt(n))  # More rows have more rare ones.
+        if n <= min(3 * (self.rank + count), MAX_RANK):  # Few enough to offer every row.
             return np.arange(n)
         if self.rank >= FULL * MAX_RANK or self._fails_trial(goal, excess):
             raise ValueError(
