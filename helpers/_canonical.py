@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.linalg import blas, eigh, lapack
 
-from helpers._processor import chunks
+from helpers._processor import add_up
 
 Arrays = Sequence[np.ndarray]
 SMALL = 24  # Up to this size, a whole SVD was measured to be quicker than a part of one.
@@ -16,15 +16,13 @@ def moments(features: Sequence[Callable], n: int) -> tuple[Arrays, Arrays]:
 
     Means are subtracted last, so they should not be much larger than the spread of the features.
     """
-    x_sum = y_sum = xx = yy = xy = np.float64(0)  # Sums are in double precision in any case.
-    for rows in chunks(n):
+
+    def sums(rows: slice) -> Arrays:
         F, G = (of_view(rows) for of_view in features)
         ones = np.ones(len(F), F.dtype)
-        x_sum += ones @ F
-        y_sum += ones @ G
-        xx += F.T @ F
-        yy += G.T @ G
-        xy += F.T @ G
+        return ones @ F, ones @ G, F.T @ F, G.T @ G, F.T @ G
+
+    x_sum, y_sum, xx, yy, xy = add_up(sums, n)
     x_mean, y_mean = np.divide(x_sum, n), np.divide(y_sum, n)
     return (x_mean, y_mean), (
         (xx - np.outer(x_mean, x_sum)) / (n - 1),

@@ -9,7 +9,7 @@ import warnings
 from functools import partial
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 from sklearn.exceptions import ConvergenceWarning
 
 from helpers._accuracy import Goal, Probes
@@ -29,6 +29,7 @@ CANDIDATES = 200  # the fewest in a later round
 PIVOT_TOLERANCE = 40  # At first, a landmark's residual must exceed this many harmless eigenvalues.
 TIGHTENING = 8  # Each round divides that tolerance by this.
 FEWEST_PROBES, MOST_PROBES = 128, 2000
+BANDS, NARROWEST_BAND = 8, 32  # G is computed in this many bands of columns.
 PROBE_SHARE = 1 / 16  # The probes' kernel matrix has this share of the size of G.
 
 # To refuse a view early, one *trial* takes MAX_RANK landmarks at once.
@@ -65,8 +66,11 @@ class FeatureMap:
         if self.stored is not None:
             return self.stored[rows]
         K = self.kernel(self.X[rows], self.landmarks)
-        G = blas.dtrmm(1, self.inverse, K.T, lower=True, overwrite_b=True).T  # (L⁻¹ Kᵀ)ᵀ
-        self.explained[rows] = squares(G)
+        G, width = np.empty_like(K), max(NARROWEST_BAND, self.rank // BANDS)
+        for start in range(0, self.rank, width):  # G = K L⁻ᵀ, skipping the zeros of that triangle
+            stop = start + width
+            np.matmul(K[:, :stop], self.inverse[start:stop, :stop].T, out=G[:, start:stop])
+        self.explained[rows] = np.vecdot(G, G)
         return G
 
     def residuals(self) -> np.ndarray:

@@ -1,14 +1,20 @@
 """Fitting linear algebra to the processor: its cores and its cache."""
 
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 
+import numpy as np
+from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 # A second thread was measured to save time only when a matrix reaches both of these sizes.
 MIN_COLUMNS_FOR_THREADS = 200
 MIN_WORK_FOR_THREADS = 1e9  # multiplications
-CHUNK_ROWS = 1024  # With a hundred columns, these fill about 1 MB of cache.
+CHUNK_ROWS = 2048  # With sixty columns, these fill about 1 MB of cache.
+LONG = 10_000  # From this many rows, it pays to give each core its own chunks.
+MOST_WORKERS = 4  # At the highest rank, each holds half a gigabyte.
 
 _libraries = cache(lambda: ThreadpoolController().select(user_api="blas"))
 
@@ -28,3 +34,20 @@ def threads_for(columns: int, rows: int = 0) -> AbstractContextManager:
 def chunks(n: int) -> list[slice]:
     """Cut n rows into runs whose features stay in the cache."""
     return [slice(start, start + CHUNK_ROWS) for start in range(0, n, CHUNK_ROWS)]
+
+
+def add_up(terms: Callable[[slice], Sequence[np.ndarray]], n: int) -> list[np.ndarray]:
+    """Add up each of the arrays that `terms` gives for a chunk, over all n rows."""
+    if n < LONG:
+        return _totals(map(terms, chunks(n)))
+    workers = min(cpu_count(), MOST_WORKERS)
+    with _libraries().limit(limits=1), ThreadPoolExecutor(workers) as pool:
+        return _totals(pool.map(terms, chunks(n)))
+
+
+def _totals(results: Iterator[Sequence[np.ndarray]]) -> list[np.ndarray]:
+    totals = [np.asarray(term, float) for term in next(results)]  # always in double precision
+    for terms in results:
+        for total, term in zip(totals, terms):
+            total += term
+    return totals

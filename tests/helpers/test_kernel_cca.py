@@ -9,7 +9,7 @@ from scipy.linalg import eigh
 from scipy.spatial.distance import pdist
 from sklearn.exceptions import ConvergenceWarning
 
-from helpers import _lowrank
+from helpers import _lowrank, _processor
 from helpers._accuracy import Goal, Probes
 from helpers.correlation import CCA, KernelCCA
 from helpers.datasets import load_mnist
@@ -231,3 +231,10 @@ def test_close_rows_far_from_the_origin_keep_their_distance_in_many_columns():
     X, Y = views(300, 30, 30)
     X[:100] += 1e7
     assert_near_dense(KernelCCA(gamma=0.02), X, Y)
+
+
+def test_sharing_the_rows_among_threads_changes_nothing(monkeypatch):
+    X, Y = views(5000, 2, 2)
+    alone = KernelCCA(2).fit(X, Y).transform(X, Y)
+    monkeypatch.setattr(_processor, "LONG", 0)
+    assert_allclose(KernelCCA(2).fit(X, Y).transform(X, Y), alone, atol=1e-9)
