@@ -17,7 +17,8 @@ def line(row: Row) -> str:
     goals = []
     if row.peer_seconds is not None:
         times = row.peer_seconds / row.seconds
-        peer, ratio = f"{row.peer}: {duration(row.peer_seconds)}", f"{times:,.{int(times < 100)}f}×"
+        decimals = (times < 100) + (times < 0.1)
+        peer, ratio = f"{row.peer}: {duration(row.peer_seconds)}", f"{times:,.{decimals}f}×"
         if row.goal is not None:
             goals.append((f"{row.goal:,g}×", times >= row.goal))
     if row.most_seconds is not None:

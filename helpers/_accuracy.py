@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-LEAST_UNEXPLAINED = 0.2  # Where 1 - ρ² is below this, tol shrinks with it, to keep f accurate.
-POWER_STEPS = 12  # These find the largest eigenvalue to about a tenth.
+# Near ρ = 1, a poor f can still have a good ρ. So where 1 - ρ² is below this, tol shrinks with it.
+LEAST_UNEXPLAINED = 0.2
+POWER_STEPS = 12  # These nearly always find the largest eigenvalue to a tenth.
 STANDARD_ERRORS = 3  # This many are added to an estimate, so that it errs on the high side.
 
 
@@ -38,21 +39,24 @@ class Goal:
 
     def __init__(self, correlations: np.ndarray, misses: Callable, alpha: float, tol: float):
         self.misses, self.alpha = misses, alpha
-        *wanted, runner_up = np.maximum(1 - correlations**2, np.finfo(float).eps)
-        # Each 1 - ρ² may fall by this share of itself. Half of that is for each view.
-        shares = (2 * correlations[:-1] + tol) * tol / np.maximum(wanted, LEAST_UNEXPLAINED)
-        self.gains = shares * wanted / 2
+        *unexplained, of_runner_up = np.maximum(1 - correlations**2, np.finfo(float).eps)
+        # If ρ rises by tol, then ρ² rises by (2ρ + tol) tol. Write that as a share of 1 - ρ².
+        shares = (2 * correlations[:-1] + tol) * tol / np.maximum(unexplained, LEAST_UNEXPLAINED)
+        # Each of the three limits below is halved, because there are two views.
+        self.allowed_gains = shares * unexplained / 2
         # An eigenvalue of E / n lowers any 1 - ρ² by a share of at most eigenvalue / α.
         self.harmless = alpha * shares[-1] / 2
-        self.overtaking = alpha * (1 - (1 - shares[-1]) * wanted[-1] / runner_up) / 2
+        # A smaller eigenvalue than this cannot lift the runner-up to the last wanted ρ plus tol.
+        self.overtaking = alpha * (1 - (1 - shares[-1]) * unexplained[-1] / of_runner_up) / 2
 
     def excess(self, E: np.ndarray, probes: Probes) -> float:
         """Return how many times too large E is, from its entries at the probes. Up to 1 is fine."""
         E = E * np.outer(probes.weights, probes.weights)  # Now its eigenvalues imitate E / n.
         eigenvalue = _top_eigenvalue(E)
-        gains = _mean_product(E, self.misses(probes.rows) * probes.weights[:, None]) / self.alpha
-        measured = np.sum(gains / self.gains) + eigenvalue / self.overtaking
-        return float(min(measured, eigenvalue / self.harmless))
+        gains = _high_estimate(E, self.misses(probes.rows) * probes.weights[:, None]) / self.alpha
+        measured_case = np.sum(gains / self.allowed_gains) + eigenvalue / self.overtaking
+        worst_case = eigenvalue / self.harmless
+        return float(min(measured_case, worst_case))  # Passing either test is enough.
 
 
 def _top_eigenvalue(E: np.ndarray) -> float:
@@ -63,8 +67,10 @@ def _top_eigenvalue(E: np.ndarray) -> float:
     return float(np.linalg.norm(vector))
 
 
-def _mean_product(E: np.ndarray, V: np.ndarray) -> np.ndarray:
+def _high_estimate(E: np.ndarray, V: np.ndarray) -> np.ndarray:
     """Return a high estimate of vᵀEv for each column v of V."""
-    terms = V * (E @ V - E.diagonal()[:, None] * V)  # A probe paired with itself is no fair pair.
+    # The weights are right only for two separate draws, so leave out each probe's own entry.
+    terms = V * (E @ V - E.diagonal()[:, None] * V)
+    # Each probe is both a row and a column, which doubles the standard error.
     error = 2 * np.sqrt(len(V)) * terms.std(axis=0)
     return np.maximum(terms.sum(axis=0), 0) + STANDARD_ERRORS * error

@@ -58,8 +58,8 @@ def _top_svd(M: np.ndarray, k: int) -> Arrays:
     if p > q:
         return _top_svd(M.T, k)[::-1]
     if p > SMALL:
-        # The left vectors are the top eigenvectors of MMᵀ. Where eigenvalues are tied, LAPACK can
-        # return too few of them, and then the whole SVD is needed after all.
+        # The left vectors are the top eigenvectors of MMᵀ, which `dsyrk` forms. Where eigenvalues
+        # are tied, LAPACK can return too few of them, and then the whole SVD is needed after all.
         top = eigh(blas.dsyrk(1, M), lower=False, subset_by_index=(p - k, p - 1))[1]
         if top.shape[1] == k:
             U, values, Vt = np.linalg.svd(top.T @ M, full_matrices=False)

@@ -26,17 +26,18 @@ SINGLE_SHARE = 0.2  # Single precision is used if, at worst, it costs this share
 # These change the speed and not the accuracy. They were tuned on photographs and on tables.
 FIRST_CANDIDATES = 24  # for the rough features
 CANDIDATES = 200  # the fewest in a later round
-PIVOT_TOLERANCE = 40  # At first, a landmark's residual must exceed this many harmless eigenvalues.
+PIVOT_TOLERANCE = 40  # At first, a landmark's residual must exceed this times `Goal.harmless`.
 TIGHTENING = 8  # Each round divides that tolerance by this.
 FEWEST_PROBES, MOST_PROBES = 128, 2000
 BANDS, NARROWEST_BAND = 8, 32  # G is computed in this many bands of columns.
 PROBE_SHARE = 1 / 16  # The probes' kernel matrix has this share of the size of G.
 
-# To refuse a view early, one *trial* takes MAX_RANK landmarks at once.
+# To refuse a view early, one *trial* takes MAX_RANK landmarks at once, without choosing among them.
 TRIAL_WORK = 0.02  # Once n × rank² is this share of MAX_RANK³, a round costs as much as a trial.
 TRIAL_PROBES = 1000
-WIDE_MISS = 100  # Refuse if the trial's excess is above this. Rounds choose better landmarks.
-CLEAR_MISS = 1.5  # This applies instead if nearly all the trial's landmarks were useful.
+# If nearly all were useful, choosing would gain little, so a small excess is enough to refuse.
+# Otherwise the rounds, which do choose, may do far better than the trial.
+EXCESS_IF_USEFUL, EXCESS_OTHERWISE = 1.5, 100
 USEFUL_SHARE = 0.98  # "Nearly all" means that more than this share passed PIVOT_TOLERANCE.
 
 
@@ -44,7 +45,7 @@ class FeatureMap:
     """Features G of the rows of X such that G Gᵀ is nearly their kernel matrix K.
 
     This is pivoted incomplete Cholesky, taken in rounds so that LAPACK does the work: draw
-    candidates among the rows worst explained so far, then keep the best of them as landmarks
+    candidates, favouring the rows worst explained so far, then keep the best of them as landmarks
     (pivots). If the landmarks' own kernel matrix is LLᵀ, the features of x are
     L⁻¹ k(landmarks, x). What their squares leave of k(x, x) is that row's residual.
     """
@@ -84,8 +85,8 @@ class FeatureMap:
             return 0
         if self.rank < self.least_rank:
             return np.inf
-        if residuals.mean() <= goal.harmless:  # That mean is the sum of all the eigenvalues.
-            return 0
+        if residuals.mean() <= goal.harmless:  # The eigenvalues of (K - G Gᵀ) / n add up to this.
+            return float(residuals.mean() / goal.harmless)
         if not self.rounds:  # The rough features serve only to find the first residuals.
             return np.inf
         count = int(np.sqrt(PROBE_SHARE * len(self.X) * self.rank))
@@ -101,7 +102,7 @@ class FeatureMap:
             return np.arange(n)
         if self.rank >= FULL * MAX_RANK or self._fails_trial(goal, excess):
             raise ValueError(
-                f"This kernel needs a rank above {MAX_RANK:,}, which would exhaust memory. "
+                f"This kernel seems to need a rank above {MAX_RANK:,}, which would exhaust memory. "
                 f"Lower gamma, raise alpha or tol, or fit at most {MAX_RANK:,} rows."
             )
         return self._pool(min(count, MAX_RANK - self.rank))
@@ -116,14 +117,15 @@ class FeatureMap:
 
     def _pool(self, count: int) -> np.ndarray:
         """Return the landmarks, and `count` other rows drawn in proportion to their residuals."""
+        # Keeping the largest of these keys makes such a draw, and never takes a row twice.
         keys = self.residuals() / self.rng.exponential(size=len(self.X))
-        return np.append(self.pivots, np.argpartition(keys, -count)[-count:])  # the largest keys
+        return np.append(self.pivots, np.argpartition(keys, -count)[-count:])
 
     def _choose(self, pool: np.ndarray, tolerance: float) -> None:
         """Take landmarks from the pool, worst explained first, until none exceeds the tolerance."""
         n = len(self.X)
         with threads_for(len(pool)):
-            K = self.kernel(self.X[pool], self.X[pool]).T
+            K = self.kernel(self.X[pool], self.X[pool]).T  # LAPACK stores a matrix by columns.
             np.fill_diagonal(K, self.diagonal[pool])  # Rounding must not pick the first pivot.
             L, order, rank, _ = lapack.dpstrf(K, max(tolerance, self.rounding), lower=True)
             if rank < self.least_rank:
@@ -139,7 +141,7 @@ class FeatureMap:
                 self.explained = squares(self.stored)
 
     def _fails_trial(self, goal: Goal, excess: float) -> bool:
-        """Say whether MAX_RANK landmarks, all drawn at once, clearly miss the goal.
+        """Say whether MAX_RANK landmarks, all drawn at once, clearly fall short of the goal.
 
         This takes one factorisation, where reaching that rank in rounds takes several.
         """
@@ -154,9 +156,11 @@ class FeatureMap:
         K = self.kernel(A, A).T
         K[np.diag_indices_from(K)] += goal.harmless / 10  # Too little to matter; rows may repeat.
         L, failed = lapack.dpotrf(K, lower=True, overwrite_a=True, clean=False)
-        last = np.tril(L[MAX_RANK:, MAX_RANK:])  # last @ last.T is K - G Gᵀ on the probe rows.
+        # Cholesky subtracts what earlier rows explain. The probes come last, so their block
+        # factorises what the landmarks leave out: last @ last.T is K - G Gᵀ on the probe rows.
+        last = np.tril(L[MAX_RANK:, MAX_RANK:])
         useful = np.mean(L.diagonal()[:MAX_RANK] ** 2 > PIVOT_TOLERANCE * goal.harmless)
-        allowed = CLEAR_MISS if useful > USEFUL_SHARE else WIDE_MISS
+        allowed = EXCESS_IF_USEFUL if useful > USEFUL_SHARE else EXCESS_OTHERWISE
         return not failed and goal.excess(last @ last.T, probes) > allowed
 
 
@@ -165,7 +169,8 @@ def kernel_cca(
 ) -> tuple[np.ndarray, Arrays, Arrays]:
     """Improve the maps until they are within `tol`, and return correlations, weights and means."""
     n = len(maps[0].X)
-    # Products are twice as quick in single precision, and that is often exact enough.
+    # Products are twice as quick in single precision, and that is often exact enough. Whitening
+    # divides their rounding error by a variance, which can be as small as alpha.
     single_error = np.finfo(np.float32).eps * max(m.diagonal.max() for m in maps) / alpha
     dtype = np.float32 if single_error < SINGLE_SHARE * tol else np.float64
     features = [lambda rows, m=m: m(rows).astype(dtype, copy=False) for m in maps]
@@ -183,14 +188,15 @@ def kernel_cca(
             padded = np.append(correlations, np.zeros(k + 1 - len(correlations)))
             goals = [Goal(padded, partial(misses, view), alpha, tol) for view in (0, 1)]
             excesses = [m.excess(goal) for m, goal in zip(maps, goals)]
-        if sum(excesses) <= 2:
+        if sum(excesses) <= 2:  # One view may use what the other leaves of its allowance.
             break
         pools = [(m, g, m.candidates(g, e)) for m, g, e in zip(maps, goals, excesses) if e > 1]
         for m, goal, pool in pools:
             m.grow(pool, goal)
 
     for m in maps:
-        if max(m.stuck * m.residuals().mean(), LEAST_ERROR * m.diagonal.mean()) > goals[0].harmless:
+        left_out = m.residuals().mean() if m.stuck else 0
+        if max(left_out, LEAST_ERROR * m.diagonal.mean()) > goals[0].harmless:
             message = "Rounding error may exceed tol. Raise alpha, or standardise the data."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
     return correlations[:k], [w[:, :k] for w in weights], means

@@ -19,7 +19,7 @@ class NearestNeighbor:
     """1-NN on rows `X` with boolean labels `y`, where True, an edge, is the rarer class.
 
     Matrix products in single precision settle every row that is clearly nearer to one class.
-    A k-d tree, in double precision, decides the near ties.
+    A k-d tree, which searches by cutting space into boxes, decides near ties in double precision.
     """
 
     examples: "list[_Examples] | None" = None  # A model stored by release 0.1 has only its tree.
@@ -85,8 +85,9 @@ class _Examples:
     def nearest_of_a_few(self, rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """Return each row's least squared distance to a few examples of about its own length."""
         count = min(FIRST_TRY * rows.shape[1], PIECE)
-        middles = np.searchsorted(self.lengths, lengths[::BLOCK])
-        lasts = (middles + count // 2).clip(min=count).clip(max=len(self.lengths))
+        # Find where each block's shortest row falls among the examples, and take those around it.
+        places = np.searchsorted(self.lengths, lengths[::BLOCK])
+        lasts = (places + count // 2).clip(min=count).clip(max=len(self.lengths))
         return self._nearest(rows, (lasts - count).clip(min=0), lasts) + lengths**2
 
     def nearest_within(
@@ -103,6 +104,7 @@ class _Examples:
         rows, lengths = rows.take(order, axis=0), lengths[order]
         radius = np.sqrt(squared_radius[order])
         starts, least = np.arange(0, len(rows), BLOCK), np.empty_like(squared_radius)
+        # `reduceat` finds the least, or the greatest, in each block.
         firsts = np.searchsorted(self.lengths, np.fmin.reduceat(lengths - radius, starts))
         lasts = np.searchsorted(self.lengths, np.fmax.reduceat(lengths + radius, starts))
         least[order] = self._nearest(rows, firsts, lasts) + lengths**2

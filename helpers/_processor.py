@@ -14,8 +14,9 @@ MIN_COLUMNS_FOR_THREADS = 200
 MIN_WORK_FOR_THREADS = 1e9  # multiplications
 CHUNK_ROWS = 2048  # With sixty columns, these fill about 1 MB of cache.
 LONG = 10_000  # From this many rows, it pays to give each core its own chunks.
-MOST_WORKERS = 4  # At the highest rank, each holds half a gigabyte.
+MOST_WORKERS = 4  # At the highest rank, each worker holds half a gigabyte.
 
+# BLAS is the library that multiplies matrices for NumPy and SciPy.
 _libraries = cache(lambda: ThreadpoolController().select(user_api="blas"))
 
 

@@ -112,8 +112,8 @@ class KernelCCA(TwoViews):
 
     Finds kernel functions f and g that maximise
     cov(f, g) / √((var f + α‖f‖²)(var g + α‖g‖²)), where variances divide by n - 1.
-    Pivoted incomplete Cholesky (Bach and Jordan 2002) gives each view r features, and the
-    solver of `CCA` does the rest. Time grows as n r², and memory as n + r².
+    Pivoted incomplete Cholesky (Bach and Jordan 2002), on sampled candidates, gives each view r
+    features, and the solver of `CCA` does the rest. Time grows as n r², and memory as n + r².
 
     Parameters
     ----------
@@ -126,7 +126,8 @@ class KernelCCA(TwoViews):
         view. Beyond 512 rows it is estimated from a fixed sample of about 16,000 pairs.
         "auto" first centres each column on its median and divides it by its spread, so that no
         column's unit matters. Every other choice takes the columns as they are, which suits
-        columns that share a unit and should count in proportion to their spread.
+        columns that share a unit and should count in proportion to their spread. Beyond 1,024
+        rows, the medians and spreads come from a fixed sample.
     alpha : float
         The ridge penalty. Only the linear kernel allows zero.
     degree : int
@@ -134,8 +135,8 @@ class KernelCCA(TwoViews):
         Settings of the polynomial kernel.
     tol : float
         How far a correlation may fall below that of the full kernel matrices. The ranks follow
-        from it, by a cautious estimate of the error. A fit that needs a rank above 5,000 is
-        refused, and one that rounding keeps from this accuracy gives a warning.
+        from it, by a cautious estimate of the error. A fit that is expected to need a rank above
+        5,000 is refused, and one that rounding keeps from this accuracy gives a warning.
 
     Attributes
     ----------

@@ -71,6 +71,21 @@ def test_a_small_cluster_is_found_when_it_is_all_that_two_tables_share(shared):
     assert_near_dense(KernelCCA(), X, Y)
 
 
+@pytest.mark.parametrize(
+    "faint, settings",
+    [
+        ((0.0044, 0.0079), {"gamma": 0.1}),
+        ((0.0021, 0.0033), {"kernel": "poly", "degree": 1, "gamma": 1}),
+    ],
+)
+def test_what_both_views_leave_out_adds_up_to_less_than_tol(faint, settings):
+    rng = np.random.default_rng(0)
+    a = rng.choice([-1.0, 1.0], 1000)
+    b = np.where(rng.random(1000) < 0.1, -a, a)
+    # Each view holds a faint copy of the other, which is just worth a landmark.
+    assert_near_dense(KernelCCA(**settings), np.c_[a, faint[0] * b], np.c_[b, faint[1] * a])
+
+
 def test_a_table_needs_far_fewer_landmarks_than_the_worst_case():
     X, Y = views(1500, 6, 6)
     model = KernelCCA()
