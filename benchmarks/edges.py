@@ -71,7 +71,8 @@ def against(
 
 def rows() -> Iterator[Row]:
     camera = data.camera() / 255
-    photos = {"camera": camera, "coffee": rgb2gray(data.coffee()), "gravel": data.gravel() / 255}
+    photos = {"camera": camera, "coffee": rgb2gray(data.coffee())}
+    photos |= {"gravel": data.gravel() / 255, "grass": data.grass() / 255}
     for name, size, center in product(photos, (3, 5, 9), (False, True)):
         yield against("faiss", name, photos[name], size, center, goal=2 if size == 9 else 1)
     yield against("faiss", "camera at 128×128", camera[::4, ::4], 3, False)

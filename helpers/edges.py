@@ -23,7 +23,7 @@ from helpers._nearest import NearestNeighbor as _NearestNeighbor  # Pickles look
 from helpers._processor import threads_for
 from helpers.progress import progress
 
-CHUNK_VALUES = 2**19  # Each thread of `predict` holds this many window values, or 4 MB.
+CHUNK_VALUES = 2**20  # Each thread of `predict` holds this many window values, or 8 MB.
 MAX_TRAINING_VALUES = 25_000_000  # With the copies that fitting makes, these fill about 1 GB.
 MAX_WINDOW_VALUES = 250_000_000  # 2 GB
 MAX_SIZE = 1001  # One such window fills 8 MB. A larger number is probably the size of an image.
