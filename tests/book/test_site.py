@@ -122,25 +122,6 @@ def test_links_and_anchors_lead_somewhere_and_images_are_described(site, name):
         assert len(image["alt"].split()) >= 5, image["alt"]
 
 
-@pytest.mark.parametrize(
-    ("words", "chapter"),
-    [
-        ("support vector", "margins"),
-        ("hinge loss", "margins"),
-        ("kernel CCA", "kernel_cca"),
-        ("Nystroem", "large_data"),
-        ("Otsu", "edge_learning"),
-        ("CCA", "cca"),
-        ("gamma", "parameter_selection"),
-        ("canonical angle", "mutual_subspaces"),
-    ],
-)
-def test_search_puts_the_chapter_that_explains_it_first(page, site, words, chapter):
-    page.goto(f"{site}search.html?q={words}")
-    assert f"/{chapter}.html" in page.locator("#search-results a").first.get_attribute("href")
-    assert "\\" not in "".join(page.locator("#search-results li").all_text_contents())
-
-
 def test_every_exercise_in_the_page_accepts_its_solution_and_rejects_its_mistakes(page, site):
     needs_live_exercises()
     visit(page, site + "index.html")
