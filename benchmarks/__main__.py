@@ -2,6 +2,8 @@
 
 import argparse
 import pkgutil
+import subprocess
+import sys
 from importlib import import_module
 
 import benchmarks
@@ -39,7 +41,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
     parser.add_argument("topics", nargs="*", default=topics, help=", ".join(topics))
     chosen = parser.parse_args().topics
-    print("| Work | Time | Peak MB | Peer | Ratio | Goal |\n|---|--:|--:|---|--:|---|")
-    for topic in chosen:
-        for row in import_module(f"benchmarks.{topic}").rows():
+    if len(chosen) == 1:
+        print("\n| Work | Time | Peak MB | Peer | Ratio | Goal |\n|---|--:|--:|---|--:|---|")
+        for row in import_module(f"benchmarks.{chosen[0]}").rows():
             print(line(row), flush=True)
+    else:  # In one process, the workers that a topic leaves would count in the next one's memory.
+        for topic in chosen:
+            subprocess.run([sys.executable, "-m", "benchmarks", topic], check=True)

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from joblib.externals.loky import get_reusable_executor
 from sklearn.datasets import (
     load_breast_cancer,
     load_digits,
@@ -62,4 +61,3 @@ def rows() -> Iterator[Row]:
             for f in (rbf_grid_scores, grid_search)
         )
         yield race(f"C–γ grid: {name}", ours, "GridSearchCV", theirs, np.allclose, goal)
-    get_reusable_executor().shutdown()  # Idle workers would count in a later benchmark's memory.
