@@ -1,5 +1,6 @@
 """The kernels of `KernelCCA`, and the scales and γ that suit a view."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +16,6 @@ EXACT_ROWS = 512  # Up to this many rows, the median distance is taken over all 
 SAMPLE_ROWS, SAMPLE_PAIRS = 4096, 16384  # Beyond that, these give it to a few per cent.
 DUST = 1e-14  # A difference below this share of the largest value is rounding error.
 CANCELLED = 1e-3  # A sum below this share of its terms has lost more than 3 of its 16 digits.
-MAX_EXPONENT = 40  # Squared distances are limited to this, since 1 + exp(-40) rounds to 1.
 FAR_FROM_ORIGIN = 100  # Beyond this squared length, a row's distances may lose too many digits.
 
 
@@ -31,12 +31,12 @@ class Kernel:
     def prepare(self, X: np.ndarray) -> np.ndarray:
         return np.subtract(X, self.origin, dtype=float, order="F") * self.factor
 
-    def __call__(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    def __call__(self, A: np.ndarray, B: np.ndarray, dtype: type = float) -> np.ndarray:
         if self.degree:
             return (A @ B.T + self.coef0) ** self.degree
-        K = _minus_squared_distances(A, B)
-        if K.min() < -MAX_EXPONENT:  # Numbers that nearly underflow would slow every later product.
-            np.maximum(K, -MAX_EXPONENT, out=K)
+        K: np.ndarray = _minus_squared_distances(A, B).astype(dtype, copy=False)
+        # Kernel values far below rounding error could underflow, which slows every later product.
+        K.clip(math.log(np.finfo(dtype).eps / 50), 0, out=K)
         return np.exp(K, out=K)
 
     def diagonal(self, A: np.ndarray) -> np.ndarray:

@@ -12,25 +12,33 @@ import numpy as np
 from scipy.linalg import lapack
 from sklearn.exceptions import ConvergenceWarning
 
-from helpers._accuracy import Goal, Probes
+from helpers._accuracy import Goal, LeftOut, Probes
 from helpers._canonical import Arrays, moments, solve
 from helpers._kernels import Kernel, squares
-from helpers._processor import threads_for
+from helpers._processor import on_all_cores, threads_for
 
 MAX_RANK = 5000  # Two views of this rank take about 2 GB to solve.
 FULL = 0.95  # At this share of MAX_RANK, there is too little room for another round.
 ROUNDING = 1e-14  # A residual below this share of k(x, x) is rounding error.
 LEAST_ERROR = 1e-15  # Rounding leaves this share of k(x, x) in doubt, however high the rank.
-SINGLE_SHARE = 0.2  # Single precision is used if, at worst, it costs this share of tol.
+
+# Products are twice as quick in single precision, and that is often exact enough.
+SINGLE_SHARE = 0.2  # It is used only if, at worst, it costs this share of tol.
+SINGLE_ROUNDING = 1e-6  # It leaves about this much of a residual in doubt.
+SINGLE_PIVOT = 2e-5  # So a landmark with a smaller residual than this needs double precision.
 
 # These change the speed and not the accuracy. They were tuned on photographs and on tables.
 FIRST_CANDIDATES = 24  # for the rough features
-CANDIDATES = 200  # the fewest in a later round
-PIVOT_TOLERANCE = 40  # At first, a landmark's residual must exceed this times `Goal.harmless`.
+CANDIDATES = 200  # for the round after those
+PIVOT_TOLERANCE = 100  # At first, a landmark's residual must exceed this times `Goal.harmless`.
 TIGHTENING = 8  # Each round divides that tolerance by this.
-FEWEST_PROBES, MOST_PROBES = 128, 2000
+# An excess e tends to fall to about 0.6 when the rank is multiplied by (e / 0.6) to this power.
+AIM, GROWTH_POWER, MOST_GROWTH = 0.6, 0.7, 3
+WEAKER_PAIRS = 6  # `Goal` is told of this many pairs beyond those that are wanted.
+PROBE_SHARE = 0.05  # This times rank × √n probes cost a small part of what a round does.
+FEWEST_PROBES, MOST_PROBES = 128, 1000
+CLOSER_LOOK = 3  # A near miss is tested again with this many times the probes.
 BANDS, NARROWEST_BAND = 8, 32  # G is computed in this many bands of columns.
-PROBE_SHARE = 1 / 16  # The probes' kernel matrix has this share of the size of G.
 
 # To refuse a view early, one *trial* takes MAX_RANK landmarks at once, without choosing among them.
 TRIAL_WORK = 0.02  # Once n × rank² is this share of MAX_RANK³, a round costs as much as a trial.
@@ -50,14 +58,18 @@ class FeatureMap:
     L⁻¹ k(landmarks, x). What their squares leave of k(x, x) is that row's residual.
     """
 
-    def __init__(self, X: np.ndarray, kernel: Kernel, least_rank: int, alpha: float) -> None:
+    def __init__(
+        self, X: np.ndarray, kernel: Kernel, least_rank: int, alpha: float, tol: float
+    ) -> None:
         self.X, self.kernel, self.least_rank = kernel.prepare(X), kernel, least_rank
         self.diagonal = kernel.diagonal(self.X)
         self.rounding = ROUNDING * self.diagonal.max()
         if not np.isfinite(self.rounding):
             raise ValueError("The kernel overflows. Lower gamma or degree.")
+        # Whitening divides a rounding error by a variance, which can be as small as alpha.
+        self.single = np.finfo(np.float32).eps * self.diagonal.max() / alpha < SINGLE_SHARE * tol
         self.rng = np.random.default_rng(0)
-        self.rounds, self.stuck, self.had_trial = 0, False, False
+        self.rank, self.rounds, self.stuck, self.had_trial = 0, 0, False, False
         count = min(len(X), FIRST_CANDIDATES + 2 * least_rank)
         pool = np.append(self.rng.choice(len(X), count, replace=False), self.diagonal.argmax())
         self._choose(pool, alpha / 2)  # The penalty hides variances much below alpha.
@@ -66,7 +78,7 @@ class FeatureMap:
         """Return the features of these rows of X, and note how much of each row they explain."""
         if self.stored is not None:
             return self.stored[rows]
-        K = self.kernel(self.X[rows], self.landmarks)
+        K = self.kernel(self.X[rows], self.landmarks, self.inverse.dtype.type)
         G, width = np.empty_like(K), max(NARROWEST_BAND, self.rank // BANDS)
         for start in range(0, self.rank, width):  # G = K L⁻ᵀ, skipping the zeros of that triangle
             stop = start + width
@@ -74,9 +86,14 @@ class FeatureMap:
         self.explained[rows] = np.vecdot(G, G)
         return G
 
+    def project(self, rows: slice | np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Return the features of these rows times the weights, without forming the features."""
+        return self.kernel(self.X[rows], self.landmarks) @ (self.inverse.T @ weights)
+
     def residuals(self) -> np.ndarray:
         """Return the diagonal of K - G Gᵀ. Every row's features must have been asked for."""
-        return np.maximum((1 - ROUNDING) * self.diagonal - self.explained, 0)
+        residuals = np.maximum((1 - ROUNDING) * self.diagonal - self.explained, 0)
+        return residuals + SINGLE_ROUNDING if self.inverse.dtype == np.float32 else residuals
 
     def excess(self, goal: Goal) -> float:
         """Return how many times too large K - G Gᵀ is for the goal."""
@@ -89,18 +106,25 @@ class FeatureMap:
             return float(residuals.mean() / goal.harmless)
         if not self.rounds:  # The rough features serve only to find the first residuals.
             return np.inf
-        count = int(np.sqrt(PROBE_SHARE * len(self.X) * self.rank))
-        probes = Probes.draw(self.rng, residuals, min(max(count, FEWEST_PROBES), MOST_PROBES))
-        A, G = self.X[probes.rows], self(probes.rows)
-        return goal.excess(self.kernel(A, A) - G @ G.T, probes)
+        count = int(PROBE_SHARE * self.rank * math.sqrt(len(self.X)))
+        count = min(max(count, FEWEST_PROBES), MOST_PROBES)
+        excess = goal.excess(self._left_out(residuals, count))
+        # Much of an excess is the allowance for chance, which falls in proportion to the probes.
+        if 1 < excess < 2 * CLOSER_LOOK:
+            return goal.excess(self._left_out(residuals, CLOSER_LOOK * count))
+        return excess
 
     def candidates(self, goal: Goal, excess: float) -> np.ndarray:
         """Return the rows from which to choose the next landmarks."""
         n = len(self.X)
-        count = max(CANDIDATES, self.rank, math.isqrt(n))  # More rows have more rare ones.
-        if n <= min(3 * (self.rank + count), MAX_RANK):  # Few enough to offer every row.
+        count = max(CANDIDATES, math.isqrt(n))  # More rows have more rare ones.
+        needed = self.rank * (excess / AIM) ** GROWTH_POWER
+        if self.rounds:
+            count = max(count // 2, int(min(needed, MOST_GROWTH * self.rank)) - self.rank)
+        # Offer every row if there are few, or if they will soon be needed anyway.
+        if n <= min(np.clip(needed, self.rank + count, 4 * (self.rank + count)), MAX_RANK):
             return np.arange(n)
-        if self.rank >= FULL * MAX_RANK or self._fails_trial(goal, excess):
+        if self.rank >= FULL * MAX_RANK or self._fails_trial(goal, needed):
             raise ValueError(
                 f"This kernel seems to need a rank above {MAX_RANK:,}, which would exhaust memory. "
                 f"Lower gamma, raise alpha or tol, or fit at most {MAX_RANK:,} rows."
@@ -114,6 +138,11 @@ class FeatureMap:
         self.rounds += 1
         # If even the strictest round adds nothing, only rounding error is left to explain.
         self.stuck = tolerance < self.rounding and self.rank <= before
+
+    def _left_out(self, residuals: np.ndarray, count: int) -> LeftOut:
+        probes = Probes.draw(self.rng, residuals, count)
+        A, G = self.X[probes.rows], self(probes.rows)
+        return LeftOut(self.kernel(A, A, G.dtype.type), G, probes)
 
     def _pool(self, count: int) -> np.ndarray:
         """Return the landmarks, and `count` other rows drawn in proportion to their residuals."""
@@ -132,6 +161,8 @@ class FeatureMap:
                 L, order, rank, _ = lapack.dpstrf(K, self.rounding, lower=True)
                 rank = min(rank, self.least_rank)
             pool = pool[order - 1]  # LAPACK counts from 1.
+            # If a round adds no landmark, single precision may be hiding what is left.
+            coarse = rank > self.rank and L[rank - 1, rank - 1] ** 2 > SINGLE_PIVOT
             self.rank, self.pivots, self.landmarks = rank, pool[:rank], self.X[pool[:rank]]
             self.inverse = np.tril(lapack.dtrtri(L[:rank, :rank], lower=True)[0])
             self.explained = np.full(n, np.nan)
@@ -139,16 +170,17 @@ class FeatureMap:
             if len(pool) == n == len(np.unique(pool)):  # Then L holds the features of every row.
                 self.stored = np.tril(L[:, :rank])[np.argsort(pool)]
                 self.explained = squares(self.stored)
+            elif self.single and coarse and not self.kernel.degree:
+                self.inverse = self.inverse.astype(np.float32)
 
-    def _fails_trial(self, goal: Goal, excess: float) -> bool:
+    def _fails_trial(self, goal: Goal, needed: float) -> bool:
         """Say whether MAX_RANK landmarks, all drawn at once, clearly fall short of the goal.
 
         This takes one factorisation, where reaching that rank in rounds takes several.
         """
         n = len(self.X)
         due = self.rank >= CANDIDATES and n * self.rank**2 > TRIAL_WORK * MAX_RANK**3
-        far_off = excess > MAX_RANK / self.rank  # Twice the rank tends to halve the excess.
-        if self.had_trial or not (due and far_off) or n <= MAX_RANK:
+        if self.had_trial or not due or min(n, needed) <= MAX_RANK:
             return False
         self.had_trial = True
         probes = Probes.draw(self.rng, self.residuals(), TRIAL_PROBES)
@@ -159,9 +191,10 @@ class FeatureMap:
         # Cholesky subtracts what earlier rows explain. The probes come last, so their block
         # factorises what the landmarks leave out: last @ last.T is K - G Gᵀ on the probe rows.
         last = np.tril(L[MAX_RANK:, MAX_RANK:])
+        left_out = LeftOut(last @ last.T, last[:, :0], probes)
         useful = np.mean(L.diagonal()[:MAX_RANK] ** 2 > PIVOT_TOLERANCE * goal.harmless)
         allowed = EXCESS_IF_USEFUL if useful > USEFUL_SHARE else EXCESS_OTHERWISE
-        return not failed and goal.excess(last @ last.T, probes) > allowed
+        return not failed and goal.excess(left_out) > allowed
 
 
 def kernel_cca(
@@ -169,25 +202,25 @@ def kernel_cca(
 ) -> tuple[np.ndarray, Arrays, Arrays]:
     """Improve the maps until they are within `tol`, and return correlations, weights and means."""
     n = len(maps[0].X)
-    # Products are twice as quick in single precision, and that is often exact enough. Whitening
-    # divides their rounding error by a variance, which can be as small as alpha.
-    single_error = np.finfo(np.float32).eps * max(m.diagonal.max() for m in maps) / alpha
-    dtype = np.float32 if single_error < SINGLE_SHARE * tol else np.float64
+    dtype = np.float32 if all(m.single for m in maps) else np.float64
     features = [lambda rows, m=m: m(rows).astype(dtype, copy=False) for m in maps]
 
     def misses(view: int, rows: np.ndarray) -> np.ndarray:
-        f, g = ((maps[v](rows) - means[v]) @ weights[v][:, :k] for v in (view, 1 - view))
-        return g - correlations[:k] * f
+        f, g = (maps[v].project(rows, weights[v]) - means[v] @ weights[v] for v in (view, 1 - view))
+        return (g - correlations * f)[:, :-1]
 
     while True:
         with threads_for(sum(m.rank for m in maps)):
             means, (Cxx, Cyy, Cxy) = moments(features, n)
             for C in Cxx, Cyy:
                 C[np.diag_indices_from(C)] += alpha
-            correlations, weights = solve(Cxx, Cyy, Cxy, min(k + 1, *Cxy.shape))
-            padded = np.append(correlations, np.zeros(k + 1 - len(correlations)))
-            goals = [Goal(padded, partial(misses, view), alpha, tol) for view in (0, 1)]
-            excesses = [m.excess(goal) for m, goal in zip(maps, goals)]
+            correlations, weights = solve(Cxx, Cyy, Cxy, min(k + WEAKER_PAIRS, *Cxy.shape))
+            # If the features give fewer pairs, the others are 0.
+            lacking = k + WEAKER_PAIRS - len(correlations)
+            correlations = np.append(correlations, np.zeros(lacking))
+            weights = [np.hstack([w, np.zeros((len(w), lacking))]) for w in weights]
+            goals = [Goal(correlations, k, partial(misses, view), alpha, tol) for view in (0, 1)]
+            excesses = list(on_all_cores(FeatureMap.excess, n, maps, goals))
         if sum(excesses) <= 2:  # One view may use what the other leaves of its allowance.
             break
         pools = [(m, g, m.candidates(g, e)) for m, g, e in zip(maps, goals, excesses) if e > 1]

@@ -1,6 +1,6 @@
 """Fitting linear algebra to the processor: its cores and its cache."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
@@ -8,6 +8,8 @@ from functools import cache
 import numpy as np
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
+
+from helpers.progress import progress
 
 # A second thread was measured to save time only when a matrix reaches both of these sizes.
 MIN_COLUMNS_FOR_THREADS = 200
@@ -37,18 +39,23 @@ def chunks(n: int) -> list[slice]:
     return [slice(start, start + CHUNK_ROWS) for start in range(0, n, CHUNK_ROWS)]
 
 
-def add_up(terms: Callable[[slice], Sequence[np.ndarray]], n: int) -> list[np.ndarray]:
-    """Add up each of the arrays that `terms` gives for a chunk, over all n rows."""
+def on_all_cores(job: Callable, n: int, *arguments: Iterable) -> Iterator:
+    """Do as `map` does, but with a call on each core if the input's n rows are many."""
     if n < LONG:
-        return _totals(map(terms, chunks(n)))
+        yield from map(job, *arguments)
+        return
     workers = min(cpu_count(), MOST_WORKERS)
     with _libraries().limit(limits=1), ThreadPoolExecutor(workers) as pool:
-        return _totals(pool.map(terms, chunks(n)))
+        yield from pool.map(job, *arguments)
 
 
-def _totals(results: Iterator[Sequence[np.ndarray]]) -> list[np.ndarray]:
+def add_up(terms: Callable[[slice], Sequence[np.ndarray]], n: int) -> list[np.ndarray]:
+    """Add up each of the arrays that `terms` gives for a chunk, over all n rows."""
+    results = on_all_cores(terms, n, chunks(n))
+    if n >= LONG:
+        results = iter(progress(results, "Covariances", len(chunks(n))))
     totals = [np.asarray(term, float) for term in next(results)]  # always in double precision
-    for terms in results:
-        for total, term in zip(totals, terms):
+    for result in results:
+        for total, term in zip(totals, result):
             total += term
     return totals

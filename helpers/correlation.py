@@ -193,17 +193,21 @@ class KernelCCA(TwoViews):
         # These kernels have a constant feature, which centring removes.
         lost_to_centring = int(self.kernel == "rbf" or self.coef0 > 0)
         least_rank = k + lost_to_centring
-        maps = [FeatureMap(A, kern, least_rank, self.alpha) for A, kern in zip(views, kernels)]
+        maps = [
+            FeatureMap(A, kernel, least_rank, self.alpha, self.tol)
+            for A, kernel in zip(views, kernels)
+        ]
         correlations, weights, means = kernel_cca(maps, self.alpha, k, self.tol)
         available = min(m.rank for m in maps) - lost_to_centring
         require_components(k, available, f" with gamma={self.gamma!r}")
-        self.correlations_, self.ranks_ = correlations, tuple(m.rank for m in maps)
-        signs = _signs((maps[0](slice(SIGN_ROWS)) - means[0]) @ weights[0])
-        # To project a new point, only its kernel values with the landmarks are needed.
-        self._functions = [
-            (m.kernel, m.landmarks, m.inverse.T @ w * signs, mean @ w * signs)
-            for m, mean, w in zip(maps, means, weights)
-        ]
+        self.correlations_, self.ranks_ = correlations, (maps[0].rank, maps[1].rank)
+        with threads_for(k):
+            signs = _signs(maps[0].project(slice(SIGN_ROWS), weights[0]) - means[0] @ weights[0])
+            # To project a new point, only its kernel values with the landmarks are needed.
+            self._functions = [
+                (m.kernel, m.landmarks, m.inverse.T @ w * signs, mean @ w * signs)
+                for m, mean, w in zip(maps, means, weights)
+            ]
 
     def _gammas(self) -> list:
         """Return the `gamma` setting of each view."""

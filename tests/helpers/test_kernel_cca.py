@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.linalg import eigh
+from scipy.optimize import brentq
 from scipy.spatial.distance import pdist
 from sklearn.exceptions import ConvergenceWarning
 
-from helpers import _lowrank, _processor
-from helpers._accuracy import Goal, Probes
+from helpers import _accuracy, _lowrank, _processor
+from helpers._accuracy import Goal, LeftOut, Probes
 from helpers.correlation import CCA, KernelCCA
 from helpers.datasets import load_mnist
 from tests.helpers.two_views import dense, seeds, views
@@ -93,19 +94,19 @@ def test_a_table_needs_far_fewer_landmarks_than_the_worst_case():
     assert max(model.ranks_) < 500
 
 
-@given(seeds, st.integers(1, 3))
-def test_no_correlation_can_gain_tol_from_a_part_that_the_goal_allows(seed, k):
+@given(seeds, st.integers(1, 3), st.integers(1, 3))
+def test_no_correlation_can_gain_tol_from_a_part_that_the_goal_allows(seed, k, weaker):
     rng, n, alpha, tol = np.random.default_rng(seed), 40, 0.1, 0.01
-    X, Y = (A - A.mean(axis=0) for A in views(n, 4, 4, seed))
-    model = CCA(k + 1, alpha).fit(X, Y)
+    X, Y = (A - A.mean(axis=0) for A in views(n, 6, 6, seed))
+    model = CCA(k + weaker, alpha).fit(X, Y)
     f, g = model.transform(X, Y)
-    misses = (g - model.correlations_ * f)[:, :k]
-    # The harm is greatest along what a pair misses, the runner-up included.
-    H = (g - model.correlations_ * f) @ rng.normal(size=(k + 1, 2))
-    goal = Goal(model.correlations_, misses.__getitem__, alpha, tol)
-    rows = np.tile(np.arange(n), 10)
-    excess = goal.excess(H[rows] @ H[rows].T, Probes(rows, np.full(len(rows), len(rows) ** -0.5)))
-    whole = CCA(k, alpha).fit(np.hstack([X, H * np.sqrt(2 / excess)]), Y)
+    misses = g - model.correlations_ * f
+    # The harm is greatest along what a pair misses, the weaker pairs included.
+    H = misses @ rng.normal(size=(k + weaker, 2))
+    goal = Goal(model.correlations_, k, misses[:, :-1].__getitem__, alpha, tol)
+    every_row = Probes(np.arange(n), np.ones(n), n)
+    size = brentq(lambda s: goal.excess(LeftOut(s * H @ H.T, H[:, :0], every_row)) - 2, 1e-9, 1e3)
+    whole = CCA(k, alpha).fit(np.hstack([X, H * np.sqrt(size)]), Y)
     gain = (whole.correlations_ - model.correlations_[:k]).max()
     assert 0 < gain < 1.1 * tol  # The power method may be a little low.
 
@@ -253,3 +254,59 @@ def test_sharing_the_rows_among_threads_changes_nothing(monkeypatch):
     alone = KernelCCA(2).fit(X, Y).transform(X, Y)
     monkeypatch.setattr(_processor, "LONG", 0)
     assert_allclose(KernelCCA(2).fit(X, Y).transform(X, Y), alone, atol=1e-9)
+
+
+def test_a_few_enormous_kernel_values_do_not_end_the_search():
+    X, noise = np.random.default_rng(0).standard_t(2, (2, 1000, 4))
+    assert_near_dense(KernelCCA(2, "poly", 0.1, degree=3, tol=1e-4), X, np.abs(X) + noise)
+
+
+def test_a_near_miss_does_not_make_every_row_a_landmark():
+    X, Y = views(2000, 12, 12)
+    model = KernelCCA()
+    assert_near_dense(model, X, Y)
+    assert max(model.ranks_) < 1000
+
+
+@pytest.mark.parametrize("name", ["parabola", "outliers", "heavy tails", "duplicates", "high rank"])
+def test_single_precision_costs_little_of_tol(name, monkeypatch):
+    X, Y = awkward(3000)[name]
+    precisions, call = set(), _lowrank.FeatureMap.__call__
+
+    def recorded(self, rows):
+        precisions.add((G := call(self, rows)).dtype.name)
+        return G
+
+    monkeypatch.setattr(_lowrank.FeatureMap, "__call__", recorded)
+    model = KernelCCA().fit(X, Y)
+    assert "float32" in precisions
+    f, g = model.transform(X, Y)  # These are in double precision.
+    assert_allclose(f.T @ g / (len(X) - 1), [model.correlations_], atol=1e-5)
+
+    precisions.clear()
+    monkeypatch.setattr(_lowrank, "SINGLE_SHARE", 0)
+    assert_allclose(KernelCCA().fit(X, Y).correlations_, model.correlations_, atol=2e-4)
+    assert precisions == {"float64"}
+
+
+def test_probes_estimate_a_gain_without_bias_and_seldom_too_low(monkeypatch):
+    rng, n = np.random.default_rng(0), 400
+    H = rng.normal(size=(n, 30)) * rng.lognormal(size=(n, 1))
+    E, v = H @ H.T, H[:, :1] + rng.normal(size=(n, 1))
+    exact = (v.T @ E @ v).item() / n**2
+
+    def estimates(count):
+        draws = (Probes.draw(rng, E.diagonal(), count) for _ in range(300))
+        parts = (LeftOut(E[np.ix_(p.rows, p.rows)], H[p.rows, :0], p) for p in draws)
+        return np.concatenate([part.high_estimate(v[part.probes.rows]) for part in parts])
+
+    assert np.mean(estimates(128) < exact) < 0.03
+    assert_allclose(estimates(10**6), exact)  # Every row is a probe, so nothing is in doubt.
+    monkeypatch.setattr(_accuracy, "STANDARD_ERRORS", 0)
+    assert_allclose(estimates(128).mean(), exact, rtol=0.03)
+
+
+def test_too_few_values_in_one_view_are_named_while_the_other_still_grows():
+    X, Y = views(3000, 8, 1)
+    with pytest.raises(ValueError, match="n_components=4, but the data give only 2"):
+        KernelCCA(4).fit(X, Y.round().clip(-1, 1))
