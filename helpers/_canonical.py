@@ -11,7 +11,7 @@ Arrays = Sequence[np.ndarray]
 SMALL = 24  # Up to this size, a whole SVD was measured to be quicker than a part of one.
 
 
-def moments(features: Sequence[Callable], n: int) -> tuple[Arrays, Arrays]:
+def moments(features: Sequence[Callable], n: int, workers: int) -> tuple[Arrays, Arrays]:
     """Return the two means, and Cxx, Cyy and Cxy, asking for a chunk of features at a time.
 
     Means are subtracted last, so they should not be much larger than the spread of the features.
@@ -22,7 +22,7 @@ def moments(features: Sequence[Callable], n: int) -> tuple[Arrays, Arrays]:
         ones = np.ones(len(F), F.dtype)
         return ones @ F, ones @ G, F.T @ F, G.T @ G, F.T @ G
 
-    x_sum, y_sum, xx, yy, xy = add_up(sums, n)
+    x_sum, y_sum, xx, yy, xy = add_up(sums, n, workers)
     x_mean, y_mean = np.divide(x_sum, n), np.divide(y_sum, n)
     return (x_mean, y_mean), (
         (xx - np.outer(x_mean, x_sum)) / (n - 1),

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from helpers._canonical import Arrays, moments, solve
-from helpers._processor import chunks
+from helpers._processor import chunks, side_by_side, workers_for
 from helpers._views import require_components, rounding
 
 # A column is dependent if the others explain all but this share of its variance. Covariances
@@ -65,8 +65,9 @@ class LinearCCA:
     def __init__(self, views: Arrays, alpha: float, k: int) -> None:
         n = len(views[0])
         bases = [_wide_route(A) if A.shape[1] >= n else None for A in views]
-        (X, Y), Cxy, self.means, variances = _gather(views, bases)
-        x, y = _coordinates(X), _coordinates(Y)
+        workers = workers_for(n, sum(min(A.shape) for A in views))
+        (X, Y), Cxy, self.means, variances = _gather(views, bases, workers)
+        x, y = side_by_side(workers, _coordinates, (X, Y))
         self.ranks = len(x.covariance), len(y.covariance)
         if alpha == 0 and sum(self.ranks) >= n:
             raise ValueError(
@@ -92,13 +93,15 @@ class LinearCCA:
         self.slopes = np.linalg.solve(Cff, widen(1, Cxy.T @ a).T)  # least squares, from f to Y
 
 
-def _gather(views: Arrays, bases: list) -> tuple[list[Table], np.ndarray, Arrays, Arrays]:
+def _gather(
+    views: Arrays, bases: list, workers: int
+) -> tuple[list[Table], np.ndarray, Arrays, Arrays]:
     """Return a table for each view and their Cxy, then the views' own means and variances."""
     n = len(views[0])
     narrow = [A if Q is None else (A - A[0].astype(float)) @ Q for A, Q in zip(views, bases)]
     shifts = [A[:: 1 + n // ROUGH_MEAN_ROWS].mean(axis=0, dtype=float) for A in narrow]
     shifted = [lambda rows, A=A, shift=shift: A[rows] - shift for A, shift in zip(narrow, shifts)]
-    offsets, covariances = moments(shifted, n)
+    offsets, covariances = moments(shifted, n, workers)
     tables, means, variances = [], [], []
     for i, (A, Q) in enumerate(zip(views, bases)):
         centre, C = shifts[i] + offsets[i], covariances[i]
@@ -180,11 +183,11 @@ def _dependent_route(
     own = _independent_route(table, kept)
     weights = np.eye(len(table.mean)).take(dependent, axis=1)
     weights[kept] = -slopes
-    covariance = residuals.T @ residuals / (n - 1)
-    redundant = covariance.diagonal() <= noise
+    redundant = np.einsum("ij,ij->j", residuals, residuals) / (n - 1) <= noise
     if redundant.all():
         return Coordinates(kept, own.extra, own.covariance, own.axes, weights)
 
+    covariance = residuals.T @ residuals / (n - 1)
     rest = _coordinates(Table(residuals, np.zeros(len(dependent)), covariance, noise))
     if len(rest.kept) < len(dependent):
         residuals = np.concatenate([residuals.take(rest.kept, axis=1), rest.extra], axis=1)

@@ -15,7 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 from helpers._accuracy import Goal, LeftOut, Probes
 from helpers._canonical import Arrays, moments, solve
 from helpers._kernels import Kernel, squares
-from helpers._processor import on_all_cores, threads_for
+from helpers._processor import side_by_side, threads_for, workers_for
 
 MAX_RANK = 5000  # Two views of this rank take about 2 GB to solve.
 FULL = 0.95  # At this share of MAX_RANK, there is too little room for another round.
@@ -210,8 +210,10 @@ def kernel_cca(
         return (g - correlations * f)[:, :-1]
 
     while True:
-        with threads_for(sum(m.rank for m in maps)):
-            means, (Cxx, Cyy, Cxy) = moments(features, n)
+        columns = sum(m.rank for m in maps)
+        workers = workers_for(n, columns)
+        with threads_for(columns):
+            means, (Cxx, Cyy, Cxy) = moments(features, n, workers)
             for C in Cxx, Cyy:
                 C[np.diag_indices_from(C)] += alpha
             correlations, weights = solve(Cxx, Cyy, Cxy, min(k + WEAKER_PAIRS, *Cxy.shape))
@@ -220,7 +222,7 @@ def kernel_cca(
             correlations = np.append(correlations, np.zeros(lacking))
             weights = [np.hstack([w, np.zeros((len(w), lacking))]) for w in weights]
             goals = [Goal(correlations, k, partial(misses, view), alpha, tol) for view in (0, 1)]
-            excesses = list(on_all_cores(FeatureMap.excess, n, maps, goals))
+            excesses = list(side_by_side(workers, FeatureMap.excess, maps, goals))
         if sum(excesses) <= 2:  # One view may use what the other leaves of its allowance.
             break
         pools = [(m, g, m.candidates(g, e)) for m, g, e in zip(maps, goals, excesses) if e > 1]

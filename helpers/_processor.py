@@ -1,5 +1,6 @@
 """Fitting linear algebra to the processor: its cores and its cache."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
@@ -15,7 +16,8 @@ from helpers.progress import progress
 MIN_COLUMNS_FOR_THREADS = 200
 MIN_WORK_FOR_THREADS = 1e9  # multiplications
 CHUNK_ROWS = 2048  # With sixty columns, these fill about 1 MB of cache.
-LONG = 10_000  # From this many rows, it pays to give each core its own chunks.
+# From this many rows, or this many multiplications, it pays to give each core its own chunks.
+LONG, MIN_WORK_FOR_WORKERS = 10_000, 1e8
 MOST_WORKERS = 4  # At the highest rank, each worker holds half a gigabyte.
 
 # BLAS is the library that multiplies matrices for NumPy and SciPy.
@@ -34,26 +36,35 @@ def threads_for(columns: int, rows: int = 0) -> AbstractContextManager:
     return _libraries().limit(limits=1) if small else nullcontext()
 
 
-def chunks(n: int) -> list[slice]:
-    """Cut n rows into runs whose features stay in the cache."""
-    return [slice(start, start + CHUNK_ROWS) for start in range(0, n, CHUNK_ROWS)]
+def chunks(n: int, workers: int = 1) -> list[slice]:
+    """Cut n rows into runs whose features stay in the cache, and as many for each worker."""
+    size = math.ceil(n / (workers * math.ceil(n / (workers * CHUNK_ROWS))))
+    return [slice(start, start + size) for start in range(0, n, size)]
 
 
-def on_all_cores(job: Callable, n: int, *arguments: Iterable) -> Iterator:
-    """Do as `map` does, but with a call on each core if the input's n rows are many."""
-    if n < LONG:
+def workers_for(rows: int, columns: int) -> int:
+    """Return how many threads of our own should share the work on a table of this size."""
+    small = rows < LONG and rows * columns**2 < MIN_WORK_FOR_WORKERS
+    return 1 if small else min(cpu_count(), MOST_WORKERS)
+
+
+def side_by_side(workers: int, job: Callable, *arguments: Iterable) -> Iterator:
+    """Do as `map` does, with this many calls running at a time."""
+    if workers == 1:
         yield from map(job, *arguments)
         return
-    workers = min(cpu_count(), MOST_WORKERS)
     with _libraries().limit(limits=1), ThreadPoolExecutor(workers) as pool:
         yield from pool.map(job, *arguments)
 
 
-def add_up(terms: Callable[[slice], Sequence[np.ndarray]], n: int) -> list[np.ndarray]:
+def add_up(
+    terms: Callable[[slice], Sequence[np.ndarray]], n: int, workers: int
+) -> list[np.ndarray]:
     """Add up each of the arrays that `terms` gives for a chunk, over all n rows."""
-    results = on_all_cores(terms, n, chunks(n))
+    parts = chunks(n, workers)
+    results = side_by_side(workers, terms, parts)
     if n >= LONG:
-        results = iter(progress(results, "Covariances", len(chunks(n))))
+        results = iter(progress(results, "Covariances", len(parts)))
     totals = [np.asarray(term, float) for term in next(results)]  # always in double precision
     for result in results:
         for total, term in zip(totals, result):
