@@ -1,9 +1,9 @@
 """Fitting linear algebra to the processor: its cores and its cache."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from functools import cache
 
 import numpy as np
@@ -18,6 +18,7 @@ MIN_WORK_FOR_THREADS = 1e9  # multiplications
 CHUNK_ROWS = 2048  # With sixty columns, these fill about 1 MB of cache.
 # From this many rows, or this many multiplications, it pays to give each core its own chunks.
 LONG, MIN_WORK_FOR_WORKERS = 10_000, 1e8
+WIDE = 1000  # A short table with this many columns is better left to the threads of BLAS.
 MOST_WORKERS = 4  # At the highest rank, each worker holds half a gigabyte.
 
 # BLAS is the library that multiplies matrices for NumPy and SciPy.
@@ -36,19 +37,23 @@ def threads_for(columns: int, rows: int = 0) -> AbstractContextManager:
     return _libraries().limit(limits=1) if small else nullcontext()
 
 
-def chunks(n: int, workers: int = 1) -> list[slice]:
-    """Cut n rows into runs whose features stay in the cache, and as many for each worker."""
-    size = math.ceil(n / (workers * math.ceil(n / (workers * CHUNK_ROWS))))
+def chunks(n: int) -> list[slice]:
+    """Cut n rows into runs whose features stay in the cache.
+
+    Their number is even, to suit two workers. It must not follow the number of cores, because
+    then the rounding errors would too.
+    """
+    size = max(math.ceil(n / (2 * math.ceil(n / (2 * CHUNK_ROWS)))), CHUNK_ROWS // 4)
     return [slice(start, start + size) for start in range(0, n, size)]
 
 
 def workers_for(rows: int, columns: int) -> int:
     """Return how many threads of our own should share the work on a table of this size."""
-    small = rows < LONG and rows * columns**2 < MIN_WORK_FOR_WORKERS
-    return 1 if small else min(cpu_count(), MOST_WORKERS)
+    shared = rows >= LONG or (columns < WIDE and rows * columns**2 >= MIN_WORK_FOR_WORKERS)
+    return min(cpu_count(), MOST_WORKERS) if shared else 1
 
 
-def side_by_side(workers: int, job: Callable, *arguments: Iterable) -> Iterator:
+def side_by_side(workers: int, job: Callable, *arguments: Iterable) -> Generator:
     """Do as `map` does, with this many calls running at a time."""
     if workers == 1:
         yield from map(job, *arguments)
@@ -61,12 +66,11 @@ def add_up(
     terms: Callable[[slice], Sequence[np.ndarray]], n: int, workers: int
 ) -> list[np.ndarray]:
     """Add up each of the arrays that `terms` gives for a chunk, over all n rows."""
-    parts = chunks(n, workers)
-    results = side_by_side(workers, terms, parts)
-    if n >= LONG:
-        results = iter(progress(results, "Covariances", len(parts)))
-    totals = [np.asarray(term, float) for term in next(results)]  # always in double precision
-    for result in results:
-        for total, term in zip(totals, result):
-            total += term
+    parts = chunks(n)
+    with closing(side_by_side(workers, terms, parts)) as running:  # Ctrl-C stops the workers.
+        results = iter(progress(running, "Covariances", len(parts)) if n >= LONG else running)
+        totals = [np.asarray(term, float) for term in next(results)]  # always in double precision
+        for result in results:
+            for total, term in zip(totals, result):
+                total += term
     return totals
