@@ -22,6 +22,7 @@ from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage
 
 MAX_PIXELS = 250_000_000  # Phones reach 200 megapixels.
 LUMA = np.array([0.2125, 0.7154, 0.0721])  # the weights of scikit-image's rgb2gray
+STRIP_ROWS = 128  # Mixing to grey takes a float copy of this many rows at a time.
 OVERSAMPLING = 3  # Shrinking fast to 3 times the size, and then well, looks like shrinking well.
 TIFF_SIGNATURES = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"  # either byte order; TIFF or BigTIFF
 TIFF_MODES = {
@@ -66,7 +67,8 @@ def decode(path: Path, gray: bool, side: int | None, square: bool) -> np.ndarray
         image = _upright(_as_shown(image, profile), orientation)
     pixels = np.asarray(image)
     if gray and pixels.ndim == 3:
-        pixels = np.einsum("hwc,c->hw", pixels, LUMA)  # Unlike @, this makes no float copy.
+        strips = range(0, len(pixels), STRIP_ROWS)
+        pixels = np.vstack([pixels[top : top + STRIP_ROWS].astype(float) @ LUMA for top in strips])
     elif not gray and pixels.ndim == 2:
         pixels = np.dstack([pixels] * 3)
     pixels = np.divide(pixels, 255, dtype=float)

@@ -14,6 +14,7 @@ from helpers._folders import find_pictures
 from helpers.progress import progress
 
 READERS = min(os.cpu_count() or 1, 4)  # Each holds one picture in memory.
+TINY_BYTES = 4000  # Such a file keeps Python busy, not the decoder, so more readers only queue.
 BATCHES = 100  # Handing a small file to a thread on its own takes longer than reading it.
 
 
@@ -102,7 +103,8 @@ def read_folder(path: str | Path, size: int = 64, gray: bool = True) -> Pictures
             images[i] = decode(files[i], gray, size, square=True)
 
     batches = np.array_split(range(len(files)), min(len(files), BATCHES))
-    with our_size_limit(), ThreadPoolExecutor(READERS) as pool:
+    tiny = all(files[batch[0]].stat().st_size < TINY_BYTES for batch in batches)
+    with our_size_limit(), ThreadPoolExecutor(1 if tiny else READERS) as pool:
         results: Any = pool.map(read, batches)
         with closing(results):  # After Ctrl-C, this cancels the batches that are still waiting.
             list(progress(results, "Reading pictures", len(batches)))
