@@ -136,6 +136,14 @@ def test_the_first_paint_is_dark_and_its_menu_works_before_any_script_arrives(pa
     expect(page.locator("article .math").first).to_have_css("color", "rgba(0, 0, 0, 0)")
 
 
+def test_a_laptop_wraps_long_code_and_scrolls_long_output(page, site):
+    page.set_viewport_size({"width": 1200, "height": 800})
+    visit(page, site + ONE)
+    blocks = page.locator(".cell:has-text('a_very_long') pre")
+    scrolls = blocks.evaluate_all("all => all.map(e => e.scrollWidth > e.clientWidth)")
+    assert scrolls == [False, True]
+
+
 def test_a_phone_enlarges_figures_scrolls_code_and_closes_its_drawer(page, site):
     page.set_viewport_size(PHONE)
     visit(page, site + ONE)
