@@ -8,23 +8,30 @@ from scipy.linalg import blas, eigh, lapack
 from helpers._processor import add_up
 
 Arrays = Sequence[np.ndarray]
+ROUGH_MEAN_ROWS = 256  # Their mean is near enough to the true one to protect the variances.
 SMALL = 24  # Up to this size, a whole SVD was measured to be quicker than a part of one.
 
 
-def moments(features: Sequence[Callable], n: int, workers: int) -> tuple[Arrays, Arrays]:
-    """Return the two means, and Cxx, Cyy and Cxy, asking for a chunk of features at a time.
-
-    Means are subtracted last, so they should not be much larger than the spread of the features.
-    """
+def moments(
+    features: Sequence[Callable], n: int, workers: int, dtype: type = float
+) -> tuple[Arrays, Arrays]:
+    """Return the two means, and Cxx, Cyy and Cxy, asking for a chunk of features at a time."""
+    # The exact means are known only at the end. Subtracting a large mean then would cancel the
+    # digits that hold the variances, so a rough mean is subtracted first.
+    some_rows = slice(0, n, 1 + n // ROUGH_MEAN_ROWS)
+    shifts = [of_view(some_rows).mean(axis=0, dtype=float).astype(dtype) for of_view in features]
 
     def sums(rows: slice) -> Arrays:
-        F, G = (of_view(rows) for of_view in features)
-        ones = np.ones(len(F), F.dtype)
+        F, G = (
+            (of_view(rows) - shift).astype(dtype, copy=False)
+            for of_view, shift in zip(features, shifts)
+        )
+        ones: np.ndarray = np.ones(len(F), dtype)
         return ones @ F, ones @ G, F.T @ F, G.T @ G, F.T @ G
 
     x_sum, y_sum, xx, yy, xy = add_up(sums, n, workers)
     x_mean, y_mean = np.divide(x_sum, n), np.divide(y_sum, n)
-    return (x_mean, y_mean), (
+    return (shifts[0] + x_mean, shifts[1] + y_mean), (
         (xx - np.outer(x_mean, x_sum)) / (n - 1),
         (yy - np.outer(y_mean, y_sum)) / (n - 1),
         (xy - np.outer(x_mean, y_sum)) / (n - 1),
@@ -34,22 +41,23 @@ def moments(features: Sequence[Callable], n: int, workers: int) -> tuple[Arrays,
 def solve(Cxx: np.ndarray, Cyy: np.ndarray, Cxy: np.ndarray, k: int) -> tuple[np.ndarray, Arrays]:
     """Return the k largest canonical correlations, and the weights of each view.
 
-    Cxx and Cyy include any penalty. Cholesky gives Cxx = RxᵀRx, and likewise Ry. The correlations
-    are the singular values of M = Rx⁻ᵀ Cxy Ry⁻¹. With U and V its singular vectors, the weights
-    are Rx⁻¹U and Ry⁻¹V. BLAS's `dtrsm` multiplies by the inverse of a triangular matrix.
+    Cxx and Cyy include any penalty. Cholesky gives Cxx = TxᵀTx with Tx triangular, so Tx⁻¹ whitens
+    X, like the chapter's W. The correlations are the singular values of M = Tx⁻ᵀ Cxy Ty⁻¹. With U
+    and V its singular vectors, the weights are Tx⁻¹U and Ty⁻¹V. BLAS's `dtrsm` multiplies by the
+    inverse of a triangular matrix.
     """
-    Rx, Ry = _cholesky(Cxx), _cholesky(Cyy)
-    M = blas.dtrsm(1, Rx, Cxy, trans_a=True)
-    M = blas.dtrsm(1, Ry, M, side=1, overwrite_b=True)  # side=1 multiplies from the right.
+    Tx, Ty = _cholesky(Cxx), _cholesky(Cyy)
+    M = blas.dtrsm(1, Tx, Cxy, trans_a=True)
+    M = blas.dtrsm(1, Ty, M, side=1, overwrite_b=True)  # side=1 multiplies from the right.
     U, correlations, V = _top_svd(M, k)
-    return np.minimum(correlations, 1), (blas.dtrsm(1, Rx, U), blas.dtrsm(1, Ry, V))
+    return np.minimum(correlations, 1), (blas.dtrsm(1, Tx, U), blas.dtrsm(1, Ty, V))
 
 
 def _cholesky(C: np.ndarray) -> np.ndarray:
-    R, failed = lapack.dpotrf(C)
+    T, failed = lapack.dpotrf(C)
     if failed:
         raise ValueError("alpha is lost in rounding error. Raise it, or standardise the data.")
-    return R
+    return T
 
 
 def _top_svd(M: np.ndarray, k: int) -> Arrays:

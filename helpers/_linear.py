@@ -23,7 +23,6 @@ DEPENDENT = 1e-7
 # (the largest variance / its own variance) to this power.
 PREFERENCE_POWER = 0.1
 BLOCK = 64  # Work space for this many columns lets LAPACK take them in blocks.
-ROUGH_MEAN_ROWS = 256  # Their mean is near enough to the true one to protect the variances.
 
 
 @dataclass
@@ -99,12 +98,10 @@ def _gather(
     """Return a table for each view and their Cxy, then the views' own means and variances."""
     n = len(views[0])
     narrow = [A if Q is None else (A - A[0].astype(float)) @ Q for A, Q in zip(views, bases)]
-    shifts = [A[:: 1 + n // ROUGH_MEAN_ROWS].mean(axis=0, dtype=float) for A in narrow]
-    shifted = [lambda rows, A=A, shift=shift: A[rows] - shift for A, shift in zip(narrow, shifts)]
-    offsets, covariances = moments(shifted, n, workers)
+    centres, covariances = moments([A.__getitem__ for A in narrow], n, workers)
     tables, means, variances = [], [], []
     for i, (A, Q) in enumerate(zip(views, bases)):
-        centre, C = shifts[i] + offsets[i], covariances[i]
+        centre, C = centres[i], covariances[i]
         mean = centre if Q is None else A.mean(axis=0, dtype=float)
         variance = C.diagonal() if Q is None else (A - mean).var(axis=0, ddof=1)
         noise = rounding(A) ** 2 * (mean**2 + variance)

@@ -1,7 +1,9 @@
-"""Kernel CCA on features that stand in for the kernel matrices, and are added to as needed.
+"""Kernel CCA on features that stand in for the kernel matrices, improved until they are enough.
 
-Features G approximate the kernel matrix K. A row's *residual* is its entry on the diagonal of
-K - G Gᵀ. `_accuracy.py` says whether the features are enough.
+Features G approximate the kernel matrix K. A row's *error* is its entry on the diagonal of
+K - G Gᵀ, which is the chapter's eᵢ. We first make rough features from a few random rows. Each
+*round* then chooses all the landmarks again, from the old ones and some new candidates. After it,
+`_accuracy.py` finds the view's *excess*: how much ρ might still gain, divided by what tol allows.
 """
 
 import math
@@ -19,25 +21,27 @@ from helpers._processor import side_by_side, threads_for, workers_for
 
 MAX_RANK = 5000  # Two views of this rank take about 2 GB to solve.
 FULL = 0.95  # At this share of MAX_RANK, there is too little room for another round.
-ROUNDING = 1e-14  # A residual below this share of k(x, x) is rounding error.
+ROUNDING = 1e-14  # An error below this share of k(x, x) comes from rounding.
 LEAST_ERROR = 1e-15  # Rounding leaves this share of k(x, x) in doubt, however high the rank.
 
 # Products are twice as quick in single precision, and that is often exact enough.
-SINGLE_SHARE = 0.2  # It is used only if, at worst, it costs this share of tol.
-SINGLE_ROUNDING = 1e-6  # It leaves about this much of a residual in doubt.
-SINGLE_PIVOT = 2e-5  # So a landmark with a smaller residual than this needs double precision.
+SINGLE_SHARE = 0.2  # It is used only if it is expected to cost less than this share of tol.
+SINGLE_ROUNDING = 1e-6  # It typically changes a row's error by up to this.
+SINGLE_PIVOT = 2e-5  # So a landmark with a smaller error than this needs double precision.
 
 # These change the speed and not the accuracy. They were tuned on photographs and on tables.
 FIRST_CANDIDATES = 24  # for the rough features
 CANDIDATES = 200  # for the round after those
-PIVOT_TOLERANCE = 100  # At first, a landmark's residual must exceed this times `Goal.harmless`.
+PIVOT_TOLERANCE = 100  # At first, a landmark's error must exceed this times the safe eigenvalue.
 TIGHTENING = 8  # Each round divides that tolerance by this.
-# An excess e tends to fall to about 0.6 when the rank is multiplied by (e / 0.6) to this power.
-AIM, GROWTH_POWER, MOST_GROWTH = 0.6, 0.7, 3
+# To bring an excess down to AIM, the rank must grow about (excess / AIM) ** GROWTH_POWER times.
+AIM, GROWTH_POWER = 0.6, 0.7
+MOST_GROWTH = 3  # That is only a guess, so one round multiplies the rank by no more than this.
+ALL_ROWS = 4  # Offering every row is quicker than more rounds, up to this many times the pool.
 WEAKER_PAIRS = 6  # `Goal` is told of this many pairs beyond those that are wanted.
 PROBE_SHARE = 0.05  # This times rank × √n probes cost a small part of what a round does.
 FEWEST_PROBES, MOST_PROBES = 128, 1000
-CLOSER_LOOK = 3  # A near miss is tested again with this many times the probes.
+CLOSER_LOOK = 3  # A view that narrowly fails is tested again with this many times the probes.
 BANDS, NARROWEST_BAND = 8, 32  # G is computed in this many bands of columns.
 
 # To refuse a view early, one *trial* takes MAX_RANK landmarks at once, without choosing among them.
@@ -55,7 +59,7 @@ class FeatureMap:
     This is pivoted incomplete Cholesky, taken in rounds so that LAPACK does the work: draw
     candidates, favouring the rows worst explained so far, then keep the best of them as landmarks
     (pivots). If the landmarks' own kernel matrix is LLᵀ, the features of x are
-    L⁻¹ k(landmarks, x). What their squares leave of k(x, x) is that row's residual.
+    L⁻¹ k(landmarks, x). What their squares leave of k(x, x) is that row's error.
     """
 
     def __init__(
@@ -90,28 +94,29 @@ class FeatureMap:
         """Return the features of these rows times the weights, without forming the features."""
         return self.kernel(self.X[rows], self.landmarks) @ (self.inverse.T @ weights)
 
-    def residuals(self) -> np.ndarray:
+    def errors(self) -> np.ndarray:
         """Return the diagonal of K - G Gᵀ. Every row's features must have been asked for."""
-        residuals = np.maximum((1 - ROUNDING) * self.diagonal - self.explained, 0)
-        return residuals + SINGLE_ROUNDING if self.inverse.dtype == np.float32 else residuals
+        errors = np.maximum((1 - ROUNDING) * self.diagonal - self.explained, 0)
+        return errors + SINGLE_ROUNDING if self.inverse.dtype == np.float32 else errors
 
     def excess(self, goal: Goal) -> float:
         """Return how many times too large K - G Gᵀ is for the goal."""
-        residuals = self.residuals()
-        if self.stuck or not residuals.any():
-            return 0
+        errors = self.errors()
+        if self.stuck or not errors.any():
+            return 0  # More rounds cannot help. `kernel_cca` warns if too much is left.
         if self.rank < self.least_rank:
             return np.inf
-        if residuals.mean() <= goal.harmless:  # The eigenvalues of (K - G Gᵀ) / n add up to this.
-            return float(residuals.mean() / goal.harmless)
-        if not self.rounds:  # The rough features serve only to find the first residuals.
+        # The eigenvalues of (K - G Gᵀ) / n add up to the mean error, so none is larger than that.
+        if errors.mean() <= goal.safe_eigenvalue:
+            return float(errors.mean() / goal.safe_eigenvalue)
+        if not self.rounds:  # The rough features serve only to find the first errors.
             return np.inf
         count = int(PROBE_SHARE * self.rank * math.sqrt(len(self.X)))
         count = min(max(count, FEWEST_PROBES), MOST_PROBES)
-        excess = goal.excess(self._left_out(residuals, count))
+        excess = goal.excess(self._left_out(errors, count))
         # Much of an excess is the allowance for chance, which falls in proportion to the probes.
         if 1 < excess < 2 * CLOSER_LOOK:
-            return goal.excess(self._left_out(residuals, CLOSER_LOOK * count))
+            return goal.excess(self._left_out(errors, CLOSER_LOOK * count))
         return excess
 
     def candidates(self, goal: Goal, excess: float) -> np.ndarray:
@@ -121,8 +126,9 @@ class FeatureMap:
         needed = self.rank * (excess / AIM) ** GROWTH_POWER
         if self.rounds:
             count = max(count // 2, int(min(needed, MOST_GROWTH * self.rank)) - self.rank)
-        # Offer every row if there are few, or if they will soon be needed anyway.
-        if n <= min(np.clip(needed, self.rank + count, 4 * (self.rank + count)), MAX_RANK):
+        pool_size = self.rank + count
+        soon_needed = n <= needed and n <= ALL_ROWS * pool_size
+        if n <= MAX_RANK and (n <= pool_size or soon_needed):
             return np.arange(n)
         if self.rank >= FULL * MAX_RANK or self._fails_trial(goal, needed):
             raise ValueError(
@@ -133,21 +139,21 @@ class FeatureMap:
 
     def grow(self, pool: np.ndarray, goal: Goal) -> None:
         before = self.rank
-        tolerance = PIVOT_TOLERANCE * goal.harmless / TIGHTENING**self.rounds
+        tolerance = PIVOT_TOLERANCE * goal.safe_eigenvalue / TIGHTENING**self.rounds
         self._choose(pool, tolerance)
         self.rounds += 1
         # If even the strictest round adds nothing, only rounding error is left to explain.
         self.stuck = tolerance < self.rounding and self.rank <= before
 
-    def _left_out(self, residuals: np.ndarray, count: int) -> LeftOut:
-        probes = Probes.draw(self.rng, residuals, count)
+    def _left_out(self, errors: np.ndarray, count: int) -> LeftOut:
+        probes = Probes.draw(self.rng, errors, count)
         A, G = self.X[probes.rows], self(probes.rows)
         return LeftOut(self.kernel(A, A, G.dtype.type), G, probes)
 
     def _pool(self, count: int) -> np.ndarray:
-        """Return the landmarks, and `count` other rows drawn in proportion to their residuals."""
+        """Return the landmarks, and `count` other rows drawn in proportion to their errors."""
         # Keeping the largest of these keys makes such a draw, and never takes a row twice.
-        keys = self.residuals() / self.rng.exponential(size=len(self.X))
+        keys = self.errors() / self.rng.exponential(size=len(self.X))
         return np.append(self.pivots, np.argpartition(keys, -count)[-count:])
 
     def _choose(self, pool: np.ndarray, tolerance: float) -> None:
@@ -161,8 +167,8 @@ class FeatureMap:
                 L, order, rank, _ = lapack.dpstrf(K, self.rounding, lower=True)
                 rank = min(rank, self.least_rank)
             pool = pool[order - 1]  # LAPACK counts from 1.
-            # If a round adds no landmark, single precision may be hiding what is left.
-            coarse = rank > self.rank and L[rank - 1, rank - 1] ** 2 > SINGLE_PIVOT
+            # Single precision could hide a small pivot, or be the reason why the rank did not rise.
+            single_is_safe = rank > self.rank and L[rank - 1, rank - 1] ** 2 > SINGLE_PIVOT
             self.rank, self.pivots, self.landmarks = rank, pool[:rank], self.X[pool[:rank]]
             self.inverse = np.tril(lapack.dtrtri(L[:rank, :rank], lower=True)[0])
             self.explained = np.full(n, np.nan)
@@ -170,7 +176,7 @@ class FeatureMap:
             if len(pool) == n == len(np.unique(pool)):  # Then L holds the features of every row.
                 self.stored = np.tril(L[:, :rank])[np.argsort(pool)]
                 self.explained = squares(self.stored)
-            elif self.single and coarse and not self.kernel.degree:
+            elif self.single and single_is_safe and not self.kernel.degree:
                 self.inverse = self.inverse.astype(np.float32)
 
     def _fails_trial(self, goal: Goal, needed: float) -> bool:
@@ -183,16 +189,17 @@ class FeatureMap:
         if self.had_trial or not due or min(n, needed) <= MAX_RANK:
             return False
         self.had_trial = True
-        probes = Probes.draw(self.rng, self.residuals(), TRIAL_PROBES)
+        probes = Probes.draw(self.rng, self.errors(), TRIAL_PROBES)
         A = self.X[np.append(self._pool(MAX_RANK - self.rank), probes.rows)]
         K = self.kernel(A, A).T
-        K[np.diag_indices_from(K)] += goal.harmless / 10  # Too little to matter; rows may repeat.
+        # A repeated row would make Cholesky fail, so add a harmless amount to the diagonal.
+        K[np.diag_indices_from(K)] += goal.safe_eigenvalue / 10
         L, failed = lapack.dpotrf(K, lower=True, overwrite_a=True, clean=False)
         # Cholesky subtracts what earlier rows explain. The probes come last, so their block
         # factorises what the landmarks leave out: last @ last.T is K - G Gᵀ on the probe rows.
         last = np.tril(L[MAX_RANK:, MAX_RANK:])
-        left_out = LeftOut(last @ last.T, last[:, :0], probes)
-        useful = np.mean(L.diagonal()[:MAX_RANK] ** 2 > PIVOT_TOLERANCE * goal.harmless)
+        left_out = LeftOut(last @ last.T, last[:, :0], probes)  # An empty G subtracts nothing.
+        useful = np.mean(L.diagonal()[:MAX_RANK] ** 2 > PIVOT_TOLERANCE * goal.safe_eigenvalue)
         allowed = EXCESS_IF_USEFUL if useful > USEFUL_SHARE else EXCESS_OTHERWISE
         return not failed and goal.excess(left_out) > allowed
 
@@ -202,18 +209,18 @@ def kernel_cca(
 ) -> tuple[np.ndarray, Arrays, Arrays]:
     """Improve the maps until they are within `tol`, and return correlations, weights and means."""
     n = len(maps[0].X)
-    dtype = np.float32 if all(m.single for m in maps) else np.float64
-    features = [lambda rows, m=m: m(rows).astype(dtype, copy=False) for m in maps]
 
-    def misses(view: int, rows: np.ndarray) -> np.ndarray:
+    def remainders(view: int, rows: np.ndarray) -> np.ndarray:
         f, g = (maps[v].project(rows, weights[v]) - means[v] @ weights[v] for v in (view, 1 - view))
         return (g - correlations * f)[:, :-1]
 
     while True:
         columns = sum(m.rank for m in maps)
         workers = workers_for(n, columns)
+        # With every row's features stored, the covariances are a small part of the work.
+        quick = all(m.single for m in maps) and any(m.stored is None for m in maps)
         with threads_for(columns):
-            means, (Cxx, Cyy, Cxy) = moments(features, n, workers)
+            means, (Cxx, Cyy, Cxy) = moments(maps, n, workers, np.float32 if quick else float)
             for C in Cxx, Cyy:
                 C[np.diag_indices_from(C)] += alpha
             correlations, weights = solve(Cxx, Cyy, Cxy, min(k + WEAKER_PAIRS, *Cxy.shape))
@@ -221,7 +228,9 @@ def kernel_cca(
             lacking = k + WEAKER_PAIRS - len(correlations)
             correlations = np.append(correlations, np.zeros(lacking))
             weights = [np.hstack([w, np.zeros((len(w), lacking))]) for w in weights]
-            goals = [Goal(correlations, k, partial(misses, view), alpha, tol) for view in (0, 1)]
+            goals = [
+                Goal(correlations, k, partial(remainders, view), alpha, tol) for view in (0, 1)
+            ]
             excesses = list(side_by_side(workers, FeatureMap.excess, maps, goals))
         if sum(excesses) <= 2:  # One view may use what the other leaves of its allowance.
             break
@@ -230,8 +239,8 @@ def kernel_cca(
             m.grow(pool, goal)
 
     for m in maps:
-        left_out = m.residuals().mean() if m.stuck else 0
-        if max(left_out, LEAST_ERROR * m.diagonal.mean()) > goals[0].harmless:
+        left_out = m.errors().mean() if m.stuck else 0
+        if max(left_out, LEAST_ERROR * m.diagonal.mean()) > goals[0].safe_eigenvalue:
             message = "Rounding error may exceed tol. Raise alpha, or standardise the data."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
     return correlations[:k], [w[:, :k] for w in weights], means

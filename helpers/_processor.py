@@ -1,4 +1,9 @@
-"""Fitting linear algebra to the processor: its cores and its cache."""
+"""Fitting linear algebra to the processor: its cores and its cache.
+
+There are two ways to use several cores. BLAS, the library that multiplies matrices for NumPy and
+SciPy, can divide one product among its threads. Or our own threads, the *workers*, can each take
+a chunk of rows.
+"""
 
 import math
 from collections.abc import Callable, Generator, Iterable, Sequence
@@ -12,16 +17,15 @@ from threadpoolctl import ThreadpoolController
 
 from helpers.progress import progress
 
-# A second thread was measured to save time only when a matrix reaches both of these sizes.
-MIN_COLUMNS_FOR_THREADS = 200
-MIN_WORK_FOR_THREADS = 1e9  # multiplications
+# A second BLAS thread was measured to save time only when a matrix reaches both of these sizes.
+MIN_COLUMNS_FOR_BLAS = 200
+MIN_WORK_FOR_BLAS = 1e9  # multiplications
 CHUNK_ROWS = 2048  # With sixty columns, these fill about 1 MB of cache.
 # From this many rows, or this many multiplications, it pays to give each core its own chunks.
 LONG, MIN_WORK_FOR_WORKERS = 10_000, 1e8
 WIDE = 1000  # A short table with this many columns is better left to the threads of BLAS.
 MOST_WORKERS = 4  # At the highest rank, each worker holds half a gigabyte.
 
-# BLAS is the library that multiplies matrices for NumPy and SciPy.
 _libraries = cache(lambda: ThreadpoolController().select(user_api="blas"))
 
 
@@ -33,7 +37,7 @@ def threads_for(columns: int, rows: int = 0) -> AbstractContextManager:
     cores busy while they wait for more work, which slows whatever comes next.
     """
     work = max(rows, columns) * columns**2
-    small = columns < MIN_COLUMNS_FOR_THREADS or work < MIN_WORK_FOR_THREADS
+    small = columns < MIN_COLUMNS_FOR_BLAS or work < MIN_WORK_FOR_BLAS
     return _libraries().limit(limits=1) if small else nullcontext()
 
 
@@ -48,7 +52,7 @@ def chunks(n: int) -> list[slice]:
 
 
 def workers_for(rows: int, columns: int) -> int:
-    """Return how many threads of our own should share the work on a table of this size."""
+    """Return how many workers should share the work on a table of this size."""
     shared = rows >= LONG or (columns < WIDE and rows * columns**2 >= MIN_WORK_FOR_WORKERS)
     return min(cpu_count(), MOST_WORKERS) if shared else 1
 

@@ -100,10 +100,10 @@ def test_no_correlation_can_gain_tol_from_a_part_that_the_goal_allows(seed, k, w
     X, Y = (A - A.mean(axis=0) for A in views(n, 6, 6, seed))
     model = CCA(k + weaker, alpha).fit(X, Y)
     f, g = model.transform(X, Y)
-    misses = g - model.correlations_ * f
-    # The harm is greatest along what a pair misses, the weaker pairs included.
-    H = misses @ rng.normal(size=(k + weaker, 2))
-    goal = Goal(model.correlations_, k, misses[:, :-1].__getitem__, alpha, tol)
+    remainders = g - model.correlations_ * f
+    # The harm is greatest along the remainders, the weaker pairs included.
+    H = remainders @ rng.normal(size=(k + weaker, 2))
+    goal = Goal(model.correlations_, k, remainders[:, :-1].__getitem__, alpha, tol)
     every_row = Probes(np.arange(n), np.ones(n), n)
     size = brentq(lambda s: goal.excess(LeftOut(s * H @ H.T, H[:, :0], every_row)) - 2, 1e-9, 1e3)
     whole = CCA(k, alpha).fit(np.hstack([X, H * np.sqrt(size)]), Y)
@@ -259,6 +259,13 @@ def test_sharing_the_rows_among_threads_changes_nothing(monkeypatch):
 def test_a_few_enormous_kernel_values_do_not_end_the_search():
     X, noise = np.random.default_rng(0).standard_t(2, (2, 1000, 4))
     assert_near_dense(KernelCCA(2, "poly", 0.1, degree=3, tol=1e-4), X, np.abs(X) + noise)
+
+
+@given(st.integers(2, 6), st.integers(2, 10), st.sampled_from(["auto", 0.01]))
+def test_repeated_rows_do_not_invent_a_correlation(a, b, gamma):
+    i = np.arange(4000 // (a * b) * a * b)
+    x, y = i % a, i // a % b == 0  # exactly independent
+    assert KernelCCA(gamma=gamma).fit(x, y).correlations_[0] < 3e-4
 
 
 def test_a_near_miss_does_not_make_every_row_a_landmark():
