@@ -36,6 +36,13 @@ def nearly_dependent(n: int, width: int, gap: float = 1e-5) -> Pair:
     return pair
 
 
+def fading(n: int, width: int, orders: float) -> Pair:
+    """Return tables whose directions span this many powers of ten in size."""
+    turn = np.linalg.qr(table(width, width)[0])[0]
+    X, Y = (A * np.logspace(0, -orders, width) @ turn for A in table(n, width))
+    return X, Y
+
+
 def nystroem(pair: Pair, gammas: tuple[float, ...], rank: int) -> float:
     """Return the first kernel canonical correlation, from landmarks chosen at random."""
     F, G = (
@@ -100,9 +107,13 @@ def rows() -> Iterator[Row]:
     for side in 64, 317:
         for name in "cat", "astronaut", "coffee", "rocket":
             yield nystroem_race(f"{name}, {side**2:,} pixel pairs", pixels(name, side), goal=2)
+    yield nystroem_race("stars, 4,096 pixel pairs", pixels("hubble_deep_field", 64))
+    stars = partial(KernelCCA().fit, *pixels("hubble_deep_field", 317))
+    yield measure("Kernel CCA: stars, 100,489 pixel pairs", stars)
     for name in "cat", "astronaut":
         yield nystroem_race(f"{name}, 4,096 pixel pairs", pixels(name, 64), rank=40)
-    for width, rank in (5, 100), (10, 200), (50, 300):  # the least round rank that is within tol
+    # Each rank is the least multiple of 100 that is within tol.
+    for width, rank in (2, 100), (5, 100), (10, 200), (50, 300):
         yield nystroem_race(f"20,000 × ({width}+{width})", table(20_000, width), rank)
     yield kernel_race("cat, 4,096 pixel pairs", pixels("cat", 64), 1000)
     yield kernel_race("coffee, 400 pixel pairs", pixels("coffee", 20))
@@ -141,6 +152,7 @@ def rows() -> Iterator[Row]:
         ("100 × (6+6), nearly dependent", nearly_dependent(100, 6), 0),
         ("2,000 × (50+50), nearly dependent, ridge", nearly_dependent(2000, 50), 0.1),
         ("50,000 × (40+40), nearly dependent", nearly_dependent(50_000, 40), 0),
+        ("2,000 × (100+100), directions of size 1 to 1e-10, ridge", fading(2000, 100, 10), 0.1),
         ("20 × (30+30), ridge", table(20, 30), 0.1),
         ("Multiple Features", load_multiple_features()[:2], 0),
         ("the halves of 70,000 digits", (left, right), 0),

@@ -17,10 +17,10 @@ from benchmarks.harness import Row, measure, race
 from helpers.edges import EdgeLearner, edge_map
 
 
-def middle(image: np.ndarray) -> np.ndarray:
-    top, left = (np.array(image.shape) - 50) // 2
+def middle(image: np.ndarray, side: int = 50) -> np.ndarray:
+    top, left = (np.array(image.shape) - side) // 2
     mask = np.zeros(image.shape, dtype=bool)
-    mask[top : top + 50, left : left + 50] = True
+    mask[top : top + side, left : left + side] = True
     return mask
 
 
@@ -41,10 +41,16 @@ PEERS: dict[str, tuple[Callable[..., np.ndarray], type]] = {
 
 
 def against(
-    peer: str, name: str, image: np.ndarray, size: int, center: bool, goal: int | None = None
+    peer: str,
+    name: str,
+    image: np.ndarray,
+    size: int,
+    center: bool,
+    goal: int | None = None,
+    patch: int = 50,
 ) -> Row:
     search, dtype = PEERS[peer]
-    edges, mask = edge_map(image), middle(image)
+    edges, mask = edge_map(image), middle(image, patch)
 
     def windows(dtype: type) -> np.ndarray:
         padded: np.ndarray = np.pad(image.astype(dtype), size // 2, mode="symmetric")
@@ -75,7 +81,11 @@ def rows() -> Iterator[Row]:
     photos |= {"gravel": data.gravel() / 255, "grass": data.grass() / 255}
     for name, size, center in product(photos, (3, 5, 9), (False, True)):
         yield against("faiss", name, photos[name], size, center, goal=2 if size == 9 else 1)
-    yield against("faiss", "camera at 128×128", camera[::4, ::4], 3, False)
+    yield against("faiss", "cat", rgb2gray(data.cat()), 3, True, goal=1)
+    yield against("faiss", "a page of text", data.page() / 255, 3, False, goal=1)
+    for patch in 20, 150:
+        yield against("faiss", f"camera, patch of {patch}×{patch}", camera, 3, False, 1, patch)
+    yield against("faiss", "camera at 128×128", camera[::4, ::4], 3, False, goal=1)
     yield against("faiss", "gravel at 1,600×1,600", resize(data.gravel(), (1600, 1600)), 3, False)
     yield against("KNeighborsClassifier", "camera", camera, 3, False, goal=3)
     yield against("KNeighborsClassifier", "coins", data.coins() / 255, 9, False)

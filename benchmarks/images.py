@@ -46,6 +46,7 @@ def rows() -> Iterator[Row]:
         ("2 JPEGs of 50 megapixels", 2, (8160, 6120), ".jpg", 2),
         ("4 PNGs of 3 megapixels", 4, (2048, 1536), ".png", None),
         ("1,000 JPEGs of 160 × 120", 1000, (160, 120), ".jpg", None),
+        ("1,000 PNGs of 32 × 32", 1000, (32, 32), ".png", None),
     ]:
         with TemporaryDirectory() as folder:
             write_photos(Path(folder), count, size, suffix)
