@@ -113,7 +113,7 @@ def rows() -> Iterator[Row]:
     for name in "cat", "astronaut":
         yield nystroem_race(f"{name}, 4,096 pixel pairs", pixels(name, 64), rank=40)
     # Each rank is the least multiple of 100 that is within tol.
-    for width, rank in (2, 100), (5, 100), (10, 200), (50, 300):
+    for width, rank in (2, 100), (5, 100), (10, 200), (50, 200):
         yield nystroem_race(f"20,000 × ({width}+{width})", table(20_000, width), rank)
     yield kernel_race("cat, 4,096 pixel pairs", pixels("cat", 64), 1000)
     yield kernel_race("coffee, 400 pixel pairs", pixels("coffee", 20))
