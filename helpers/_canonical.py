@@ -5,16 +5,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.linalg import blas, eigh, lapack
 
-from helpers._processor import add_up
+from helpers._processor import add_up, workers_for
 
 Arrays = Sequence[np.ndarray]
 ROUGH_MEAN_ROWS = 256  # Their mean is near enough to the true one to protect the variances.
 SMALL = 24  # Up to this size, a whole SVD was measured to be quicker than a part of one.
 
 
-def moments(
-    features: Sequence[Callable], n: int, workers: int, dtype: type = float
-) -> tuple[Arrays, Arrays]:
+def moments(features: Sequence[Callable], n: int, dtype: type = float) -> tuple[Arrays, Arrays]:
     """Return the two means, and Cxx, Cyy and Cxy, asking for a chunk of features at a time."""
     # The exact means are known only at the end. Subtracting a large mean then would cancel the
     # digits that hold the variances, so a rough mean is subtracted first.
@@ -29,7 +27,7 @@ def moments(
         ones: np.ndarray = np.ones(len(F), dtype)
         return ones @ F, ones @ G, F.T @ F, G.T @ G, F.T @ G
 
-    x_sum, y_sum, xx, yy, xy = add_up(sums, n, workers)
+    x_sum, y_sum, xx, yy, xy = add_up(sums, n, workers_for(n, sum(map(len, shifts))))
     x_mean, y_mean = np.divide(x_sum, n), np.divide(y_sum, n)
     return (shifts[0] + x_mean, shifts[1] + y_mean), (
         (xx - np.outer(x_mean, x_sum)) / (n - 1),

@@ -16,6 +16,7 @@ EXACT_ROWS = 512  # Up to this many rows, the median distance is taken over all 
 SAMPLE_ROWS, SAMPLE_PAIRS = 4096, 16384  # Beyond that, these give it to a few per cent.
 DUST = 1e-14  # A difference below this share of the largest value is rounding error.
 CANCELLED = 1e-3  # A sum below this share of its terms has lost more than 3 of its 16 digits.
+LEAST_VALUE = 0.02  # Kernel values stop at this share of a rounding error, too small to matter.
 FAR_FROM_ORIGIN = 100  # Beyond this squared length, a row's distances may lose too many digits.
 
 
@@ -35,8 +36,8 @@ class Kernel:
         if self.degree:
             return (A @ B.T + self.coef0) ** self.degree
         K: np.ndarray = _minus_squared_distances(A, B).astype(dtype, copy=False)
-        # Kernel values far below rounding error could underflow, which slows every later product.
-        K.clip(math.log(np.finfo(dtype).eps / 50), 0, out=K)
+        # Numbers that nearly underflow would slow every later product.
+        K.clip(math.log(LEAST_VALUE * np.finfo(dtype).eps), 0, out=K)
         return np.exp(K, out=K)
 
     def diagonal(self, A: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from helpers._canonical import Arrays, moments, solve
+from helpers._kernels import squares
 from helpers._processor import chunks, side_by_side, workers_for
 from helpers._views import require_components, rounding
 
@@ -64,9 +65,8 @@ class LinearCCA:
     def __init__(self, views: Arrays, alpha: float, k: int) -> None:
         n = len(views[0])
         bases = [_wide_route(A) if A.shape[1] >= n else None for A in views]
-        workers = workers_for(n, sum(min(A.shape) for A in views))
-        (X, Y), Cxy, self.means, variances = _gather(views, bases, workers)
-        x, y = side_by_side(workers, _coordinates, (X, Y))
+        (X, Y), Cxy, self.means, variances = _gather(views, bases)
+        x, y = side_by_side(workers_for(n, sum(Cxy.shape)), _coordinates, (X, Y))
         self.ranks = len(x.covariance), len(y.covariance)
         if alpha == 0 and sum(self.ranks) >= n:
             raise ValueError(
@@ -92,13 +92,11 @@ class LinearCCA:
         self.slopes = np.linalg.solve(Cff, widen(1, Cxy.T @ a).T)  # least squares, from f to Y
 
 
-def _gather(
-    views: Arrays, bases: list, workers: int
-) -> tuple[list[Table], np.ndarray, Arrays, Arrays]:
+def _gather(views: Arrays, bases: list) -> tuple[list[Table], np.ndarray, Arrays, Arrays]:
     """Return a table for each view and their Cxy, then the views' own means and variances."""
     n = len(views[0])
     narrow = [A if Q is None else (A - A[0].astype(float)) @ Q for A, Q in zip(views, bases)]
-    centres, covariances = moments([A.__getitem__ for A in narrow], n, workers)
+    centres, covariances = moments([A.__getitem__ for A in narrow], n)
     tables, means, variances = [], [], []
     for i, (A, Q) in enumerate(zip(views, bases)):
         centre, C = centres[i], covariances[i]
@@ -180,7 +178,7 @@ def _dependent_route(
     own = _independent_route(table, kept)
     weights = np.eye(len(table.mean)).take(dependent, axis=1)
     weights[kept] = -slopes
-    redundant = np.einsum("ij,ij->j", residuals, residuals) / (n - 1) <= noise
+    redundant = squares(residuals.T) / (n - 1) <= noise
     if redundant.all():
         return Coordinates(kept, own.extra, own.covariance, own.axes, weights)
 

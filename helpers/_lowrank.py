@@ -216,11 +216,10 @@ def kernel_cca(
 
     while True:
         columns = sum(m.rank for m in maps)
-        workers = workers_for(n, columns)
         # With every row's features stored, the covariances are a small part of the work.
         quick = all(m.single for m in maps) and any(m.stored is None for m in maps)
         with threads_for(columns):
-            means, (Cxx, Cyy, Cxy) = moments(maps, n, workers, np.float32 if quick else float)
+            means, (Cxx, Cyy, Cxy) = moments(maps, n, np.float32 if quick else float)
             for C in Cxx, Cyy:
                 C[np.diag_indices_from(C)] += alpha
             correlations, weights = solve(Cxx, Cyy, Cxy, min(k + WEAKER_PAIRS, *Cxy.shape))
@@ -231,7 +230,7 @@ def kernel_cca(
             goals = [
                 Goal(correlations, k, partial(remainders, view), alpha, tol) for view in (0, 1)
             ]
-            excesses = list(side_by_side(workers, FeatureMap.excess, maps, goals))
+            excesses = list(side_by_side(workers_for(n, columns), FeatureMap.excess, maps, goals))
         if sum(excesses) <= 2:  # One view may use what the other leaves of its allowance.
             break
         pools = [(m, g, m.candidates(g, e)) for m, g, e in zip(maps, goals, excesses) if e > 1]

@@ -44,8 +44,8 @@ def threads_for(columns: int, rows: int = 0) -> AbstractContextManager:
 def chunks(n: int) -> list[slice]:
     """Cut n rows into runs whose features stay in the cache.
 
-    Their number is even, to suit two workers. It must not follow the number of cores, because
-    then the rounding errors would too.
+    Unless one short run will do, their number is even, to suit two workers. It must not follow
+    the number of cores, because then the rounding errors would too.
     """
     size = max(math.ceil(n / (2 * math.ceil(n / (2 * CHUNK_ROWS)))), CHUNK_ROWS // 4)
     return [slice(start, start + size) for start in range(0, n, size)]
